@@ -1,0 +1,6 @@
+"""Data sets and file readers."""
+
+from ragcn.data.catalog import load_dataset
+from ragcn.data.dataset import Clips, Dataset
+
+__all__ = ["Clips", "Dataset", "load_dataset"]

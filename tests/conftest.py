@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+
+import ragcn
+
+torch.set_num_threads(1)
+os.environ.setdefault("MPLBACKEND", "Agg")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real data sets, which are not part of the project."""
+    folder = Path(os.environ.get("RAGCN_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not (folder / "utd-mhad.zip").exists():
+        pytest.skip("needs real data: point RAGCN_DATA at a folder with utd-mhad.zip")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def utd(real_data):
+    return ragcn.load_dataset("utd-mhad", root=real_data / "utd-mhad.zip")
+
+
+@pytest.fixture(scope="session")
+def demo():
+    return ragcn.load_dataset("demo")

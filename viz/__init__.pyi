@@ -1,0 +1,1 @@
+from . import theme as theme
