@@ -60,8 +60,8 @@ ACTIONS = {
                 0.28: (0.24, 0.18, 0.1, 35),
                 0.4: (0.24, 0.27, -0.1, 30),
                 0.49: (0.17, 0.42, 0.2, 45),
-                0.56: (0.03, 0.15, 0.56, 40),
-                0.68: (-0.14, -0.34, 0.43, 30),
+                0.56: (0.08, 0.16, 0.6, 40),
+                0.68: (-0.1, -0.36, 0.47, 30),
             }
         },
         secondary={
@@ -81,15 +81,17 @@ ACTIONS = {
     "clap": Action(
         2.0,
         main={
-            **_both("hand", _hold(0.2, 0.8, (0.05, -0.2, 0.33, 28))),
-            **_both("touch", {0.14: REST, **_alternate(0.28, 0.74, 7, (1, 1.22, 0.33, 35), (0.3, 1.22, 0.33, 35))}),
+            **_both("hand", _hold(0.2, 0.8, (0.05, -0.2, 0.35, 25))),
+            **_both("touch", {0.14: REST, **_alternate(0.28, 0.74, 7, (1, 1.22, 0.36, 35), (0.15, 1.22, 0.36, 35))}),
         },
     ),
     "punch": Action(
         1.7,
         main={
             "right hand": _raise_hand(
-                0.13, 0.86, {0.26: _GUARD, 0.38: (0.03, 0, 0.22, 20), 0.52: (0.03, 0.05, 0.6, 55), 0.72: _GUARD}
+                0.13,
+                0.86,
+                {0.26: _GUARD, 0.38: (0.03, 0, 0.22, 20), **_hold(0.5, 0.54, (0.08, 0.03, 0.64, 50)), 0.72: _GUARD},
             )
         },
         secondary={
@@ -97,27 +99,31 @@ ACTIONS = {
             "trunk": {0.36: (3, 14, 0), 0.53: (9, -24, -2), 0.76: (3, 0, 0)},
         },
     ),
-    # Drinking and phoning differ by a few centimetres and a tilt of the head, which some people hardly show.
+    # Drinking and phoning differ by a few centimetres and a tilt of the head, little more than people differ.
     "drink": Action(
         2.3,
-        main={"right hand": _raise_hand(0.16, 0.84, {0.34: (-0.14, 0.12, 0.18, 35), 0.64: (-0.14, 0.17, 0.16, 45)})},
+        main={
+            "right hand": _raise_hand(0.16, 0.84, {0.34: (-0.125, 0.115, 0.215, 14), 0.64: (-0.125, 0.135, 0.21, 22)})
+        },
         secondary={"head": {0.28: REST, **_hold(0.48, 0.62, (-16, 0, 0)), 0.78: REST}},
     ),
     "phone call": Action(
         2.3,
-        main={"right hand": _raise_hand(0.16, 0.84, _hold(0.34, 0.66, (-0.07, 0.18, 0.1, 33)))},
+        main={"right hand": _raise_hand(0.16, 0.84, _hold(0.34, 0.66, (-0.05, 0.15, 0.15, 20)))},
         secondary={"head": {0.22: REST, **_hold(0.4, 0.66, (2, 0, 11)), 0.82: REST}},
     ),
     "kick": Action(
         1.7,
         main={
             "right foot": {
-                0.14: REST,
+                0.1: REST,
+                0.17: (0, 0.02, 0, 20),
                 0.3: (0, 0.1, -0.24, 55),
-                0.42: (-0.02, 0.2, 0.24, 20),
-                0.53: (-0.03, 0.56, 0.62, -35),
+                0.42: (-0.02, 0.18, 0.22, 25),
+                0.53: (-0.03, 0.62, 0.76, -40),
                 0.7: (-0.01, 0.18, 0.24, 10),
-                0.88: REST,
+                0.84: (0, 0.02, 0, 5),
+                0.9: REST,
             }
         },
         secondary={
@@ -134,9 +140,7 @@ ACTIONS = {
             **_both("foot", {0.36: REST, 0.44: (0, 0, 0, 25), 0.55: (0, 0.2, 0, 35), 0.66: (0, 0, 0, 22), 0.72: REST}),
         },
         secondary={
-            **_both(
-                "hand", {0.28: (0.08, -0.54, -0.24, 10), 0.4: (0.08, -0.53, 0.2, 15), 0.55: (0.08, -0.1, 0.42, 20)}
-            ),
+            **_both("hand", {0.28: (0.08, -0.54, -0.24, 10), 0.4: (0.08, -0.53, 0.2, 15), 0.55: (0.1, -0.12, 0.5, 20)}),
             "trunk": {0.3: (28, 0, 0), 0.52: (0, 0, 0), 0.66: (3, 0, 0), 0.78: (16, 0, 0)},
         },
     ),
@@ -145,16 +149,16 @@ ACTIONS = {
         main={"pelvis": _hold(0.44, 0.56, (0, -0.36, -0.17))},
         secondary={
             "trunk": _hold(0.44, 0.56, (32, 0, 0)),
-            **_both("hand", _raise_hand(0.22, 0.8, _hold(0.42, 0.6, (0, -0.1, 0.55, 20)))),
+            **_both("hand", _raise_hand(0.22, 0.8, _hold(0.42, 0.6, (0, -0.1, 0.61, 20)))),
         },
     ),
     "pick up": Action(
         2.2,
         main={
             "trunk": _hold(0.42, 0.52, (66, -10, 3)),
-            "right hand": {**_hold(0.4, 0.52, (0.02, -0.58, 0.16, 20)), 0.82: (0.02, -0.4, 0.28, 18)},
+            "right hand": {**_hold(0.4, 0.52, (0.07, -0.62, 0.14, 15)), 0.82: (0.05, -0.42, 0.28, 18)},
         },
-        secondary={"pelvis": _hold(0.42, 0.52, (0, -0.28, -0.18))},
+        secondary={"pelvis": _hold(0.42, 0.52, (0, -0.32, -0.18))},
     ),
     "handshake": Action(
         2.3,
@@ -169,17 +173,17 @@ ACTIONS = {
         1.7,
         main={
             "right hand": _raise_hand(0.16, 0.82, {0.36: (0.08, 0.26, 0.16, 25), 0.62: (0, 0.16, 0.3, 22)}),
-            "right touch": {0.36: REST, **_hold(0.49, 0.54, (1, 1.68, -0.015, 80)), 0.7: REST},
+            "right touch": {0.36: REST, **_hold(0.49, 0.54, (1, 1.63, -0.01, 85)), 0.7: REST},
         },
         secondary={
             "left foot": _step(0.1, 0.72, 0.2),
             "pelvis": {0.12: (0.03, 0, 0), **_hold(0.44, 0.6, (0, -0.01, 0.11)), 0.8: (0.03, 0, 0.03)},
         },
-        gap=0.9,
+        gap=0.98,
     ),
 }
 
-# What a hand with no part in the action may do meanwhile. None of it says anything about the class.
+# What a hand with no part in the action may do meanwhile. These never count as truth.
 FIDGETS: list[Keys] = [
     _hold(0.35, 0.65, (0.04, -0.52, 0.2, 20)),
     _hold(0.35, 0.65, (0.03, -0.45, 0.04, 60)),

@@ -71,23 +71,26 @@ class Body:
         return self.size * np.stack([joints[name] for name in SKELETON.joints], 1)
 
     def _legs(self, pose: Pose) -> dict[str, Array]:
-        """The feet go where they are told, and the pelvis sinks as far as it must for both legs to reach them."""
+        """The feet go where they are told, and the pelvis sinks as far as it must to reach those on the floor."""
         thigh, shin = 0.43 * self.legs, 0.41 * self.legs
         facing = rotation(pose["trunk"] * (0, 0.35, 0))
-        pelvis = pose["pelvis"] + UP * (0.09 + 0.99 * (thigh + shin))
+        pelvis = pose["pelvis"] + UP * (0.09 + 0.992 * (thigh + shin))
         sockets = {side: facing @ (sign * 0.085 * self.hips, -0.01, 0) for side, sign in SIDES.items()}
-        joints = {"spine base": pelvis}
+        ankles, insteps = {}, {}
         for side, sign in SIDES.items():
             foot = pose[f"{side} foot"]
-            toes = (foot[:, :3] + np.array([0.14 * self.stance, TOE_HEIGHT, 0.1])) * (sign, 1, 1)
-            ankle = toes + rotation(foot[:, 3:] * (1, 0, 0) + (0, sign * 10, 0)) @ (0, 0.06, -0.13)
-            joints[f"{side} foot"], joints[f"{side} ankle"] = toes, ankle
-            across, height, along = (pelvis + sockets[side] - ankle).T
-            pelvis[:, 1] -= np.maximum(height - np.sqrt((0.996 * (thigh + shin)) ** 2 - across**2 - along**2), 0)
+            insteps[side] = rotation(foot[:, 3:] * (1, 0, 0) + (0, sign * 10, 0)) @ (0, -0.06, 0.13)
+            ankles[side] = (foot[:, :3] + (0.14 * self.stance, TOE_HEIGHT, 0.1)) * (sign, 1, 1) - insteps[side]
+            across, height, along = (pelvis + sockets[side] - ankles[side]).T
+            highest = np.sqrt(np.maximum((0.996 * (thigh + shin)) ** 2 - across**2 - along**2, 0))
+            grounded = np.clip(1 - foot[:, 1] / 0.15, 0, 1)
+            pelvis[:, 1] -= grounded * np.maximum(height - highest, 0)
+        joints = {"spine base": pelvis}
         for side, sign in SIDES.items():
-            hip = joints[f"{side} hip"] = pelvis + sockets[side]
-            kneecap = unit(FORWARD + 0.2 * sign * RIGHT)
-            joints[f"{side} knee"], _ = _bend(hip, joints[f"{side} ankle"], thigh, shin, -UP, kneecap)
+            hip = pelvis + sockets[side]
+            knee, ankle = _bend(hip, ankles[side], thigh, shin, -UP, unit(FORWARD + 0.2 * sign * RIGHT))
+            leg = {"hip": hip, "knee": knee, "ankle": ankle, "foot": ankle + insteps[side]}
+            joints |= {f"{side} {name}": position for name, position in leg.items()}
         return joints
 
     def _arm(self, pose: Pose, side: str, shoulder: Array) -> dict[str, Array]:

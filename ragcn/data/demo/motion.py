@@ -45,7 +45,8 @@ def perform(
                 values[moved] = rest[channel] + vigour * values[moved]
             pose[channel] = _ease(times, values, phase)
             excursion = np.linalg.norm((pose[channel] - values[0])[:, :3], axis=1)
-            truth[np.ix_(excursion > _AWAY_FROM_REST * excursion.max(), DRIVEN_JOINTS[channel])] = level
+            active = np.flatnonzero(excursion > _AWAY_FROM_REST * excursion.max())
+            truth[active[0] : active[-1] + 1, DRIVEN_JOINTS[channel]] = level
     for channel in (f"{side} hand" for side in SIDES):
         if channel not in {**action.main, **action.secondary} and random.rand() < 0.4:
             times, values, _ = _key_poses(FIDGETS[random.randint(len(FIDGETS))], rest[channel])

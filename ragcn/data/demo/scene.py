@@ -13,6 +13,7 @@ from ragcn.data.demo.motion import perform
 FPS = 30
 SENSOR_HEIGHT = 1.0
 
+_BUILD_SPREAD = {"size": 0.09, "arms": 0.04, "legs": 0.05, "shoulders": 0.08, "hips": 0.1, "stance": 0.2}
 _JITTER = np.full((len(SKELETON.joints), 1), 0.002)
 _JITTER[SKELETON.indices([f"{side} {joint}" for side in SIDES for joint in ("wrist", "hand", "foot")])] = 0.0035
 _JITTER[SKELETON.indices("two hands")] = 0.005
@@ -56,7 +57,5 @@ def record(positions: Array, random: RandomState) -> Array:
 def _person(subject: int) -> tuple[Body, float]:
     """A subject's build, and how long they take over things."""
     random = seeded(f"subject {subject}")
-    size, arms, legs, shoulders, hips, stance, pace = 1 + random.uniform(-1, 1, 7) * (
-        (0.1, 0.04, 0.05, 0.08, 0.1, 0.2, 0.14)
-    )
-    return Body(size, arms, legs, shoulders, hips, stance), pace
+    build = {name: 1 + random.uniform(-spread, spread) for name, spread in _BUILD_SPREAD.items()}
+    return Body(**build), random.uniform(0.86, 1.12)
