@@ -1,1 +1,12 @@
 from . import theme as theme
+from .charts import animate as animate
+from .charts import atlas_chart as atlas_chart
+from .charts import confusion_chart as confusion_chart
+from .export import save as save
+from .plots.activated import activated_joints as activated_joints
+from .plots.comparison import agreement_matrix as agreement_matrix
+from .plots.comparison import faithfulness_curves as faithfulness_curves
+from .plots.comparison import method_rows as method_rows
+from .plots.comparison import scorecard as scorecard
+from .video import movie as movie
+from .widgets import explorer as explorer

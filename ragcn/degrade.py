@@ -1,0 +1,147 @@
+"""The paper's occlusions and jitter (sections IV-F and IV-G), applied to raw joints."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ragcn.clip import Clip
+from ragcn.errors import RagcnError, check_choice
+from ragcn.skeleton import Skeleton
+
+PARTS = ("left arm", "right arm", "two hands", "two legs", "trunk")
+_PERSON_METRES = 1.7
+_JITTER_SHARES = (0.02, 0.04, 0.06, 0.08, 0.1)
+
+
+def occlude_frames(clip: Clip, share: float, seed: int | np.random.Generator = 0) -> Clip:
+    """Hide a random run of frames: `share` of the clip's first 100, so 0.3 is the paper's 30 frames."""
+    _check_range("share of frames", share, 1)
+    span = min(clip.frames, 100)
+    length = round(share * span)
+    start = _generator(clip, seed).integers(span - length + 1)
+    return _hide(clip, np.s_[start : start + length])
+
+
+def occlude_part(clip: Clip, names: str | Sequence[str]) -> Clip:
+    """Hide the named parts or joints throughout, on every body."""
+    return _hide(clip, np.s_[:, :, clip.skeleton.indices(names)])
+
+
+def occlude_block(clip: Clip, level: float) -> Clip:
+    """Hide all that lies below `block_height`."""
+    return _hide(clip, clip.upright[..., 1] < block_height(clip, level))
+
+
+def block_height(clip: Clip, level: float) -> float:
+    """The upright y of the occluding edge: levels 1 to 5 cover (level + 2) / 8 of the body's height, 0 nothing."""
+    _check_range("block level", level, 6)
+    heights = clip.upright[..., 1][clip.present.any(axis=(1, 2))]
+    if not level or not heights.size:
+        return -np.inf
+    low, high = np.median(np.nanmin(heights, axis=(1, 2))), np.median(np.nanmax(heights, axis=(1, 2)))
+    return float(low + (high - low) * (level + 2) / 8)
+
+
+def occlude_random(clip: Clip, probability: float, seed: int | np.random.Generator = 0) -> Clip:
+    """Hide each joint in each frame with this probability."""
+    return _hide(clip, _draw_joints(clip, probability, _generator(clip, seed)))
+
+
+def jitter(clip: Clip, probability: float, sigma: float = 0.1, seed: int | np.random.Generator = 0) -> Clip:
+    """Move each joint in each frame, with this probability, by Gaussian noise of `sigma` metres."""
+    _check_range("sigma", sigma, 10)
+    generator = _generator(clip, seed)
+    moved = _draw_joints(clip, probability, generator)
+    noise = generator.standard_normal(clip.positions.shape, dtype=np.float32) * np.float32(
+        sigma * units_per_metre(clip)
+    )
+    return clip.with_positions(clip.positions + noise * moved[..., None])
+
+
+def units_per_metre(clip: Clip) -> float:
+    """1 for 3D clips of human size in metres. In any other unit, the body's longest side counts as 1.7 m."""
+    sides = np.fmax.reduce(clip.positions, axis=2) - np.fmin.reduce(clip.positions, axis=2)
+    sizes = sides.max(axis=-1)
+    size = float(np.median(sizes[sizes > 0])) if (sizes > 0).any() else _PERSON_METRES
+    return 1.0 if sides.shape[-1] == 3 and 0.5 <= size <= 3 else size / _PERSON_METRES
+
+
+# For each kind: its table in the paper, and that table's levels.
+KINDS: dict[str, tuple[str, Sequence[Any]]] = {
+    "frame": ("V", (0.1, 0.2, 0.3, 0.4, 0.5)),
+    "part": ("VI", PARTS),
+    "block": ("VII", (1, 2, 3, 4, 5)),
+    "random": ("VIII", (0.2, 0.3, 0.4, 0.5, 0.6)),
+    "jitter 0.1": ("IX", _JITTER_SHARES),
+    "jitter 0.05": ("X", _JITTER_SHARES),
+}
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A degradation by name, such as `Condition("random", 0.3)` or `Condition("part", "right arm")`."""
+
+    kind: str
+    level: Any
+
+    def __post_init__(self) -> None:
+        check_choice("degradation", self.kind, KINDS)
+
+    def __call__(self, clip: Clip, seed: int = 0) -> Clip:
+        match self.kind.split():
+            case ["frame"]:
+                return occlude_frames(clip, self.level, seed)
+            case ["part"]:
+                return occlude_part(clip, self.level)
+            case ["block"]:
+                return occlude_block(clip, self.level)
+            case ["random"]:
+                return occlude_random(clip, self.level, seed)
+            case words:
+                return jitter(clip, self.level, float(words[1]), seed)
+
+
+def parts_of(skeleton: Skeleton) -> list[str]:
+    """The paper's five parts where the skeleton has them, else its own."""
+    return [part for part in PARTS if part in skeleton.groups] or list(skeleton.parts)
+
+
+def suite(skeleton: Skeleton) -> list[Condition]:
+    """Every condition of Tables V-X."""
+    levels = {kind: levels for kind, (_, levels) in KINDS.items()} | {"part": parts_of(skeleton)}
+    return [Condition(kind, level) for kind in KINDS for level in levels[kind]]
+
+
+NINE_CONDITIONS = (
+    *(Condition("part", part) for part in PARTS),
+    Condition("frame", 0.3),
+    Condition("random", 0.3),
+    Condition("random", 0.6),
+    Condition("jitter 0.1", 0.1),
+)
+
+
+def _generator(clip: Clip, seed: int | np.random.Generator) -> np.random.Generator:
+    """Draws differ from clip to clip, and depend neither on a clip's label nor on its place in a data set."""
+    if isinstance(seed, np.random.Generator):
+        return seed
+    return np.random.default_rng([seed, zlib.crc32(clip.positions.tobytes())])
+
+
+def _draw_joints(clip: Clip, probability: float, generator: np.random.Generator) -> np.ndarray:
+    _check_range("probability", probability, 1)
+    return generator.random(clip.positions.shape[:3]) < probability
+
+
+def _hide(clip: Clip, where: Any) -> Clip:
+    positions = clip.positions.copy()
+    positions[where] = np.nan
+    return clip.with_positions(positions)
+
+
+def _check_range(name: str, value: float, high: float) -> None:
+    if not 0 <= value <= high:
+        raise RagcnError(f"The {name} must be between 0 and {high}, not {value}.")

@@ -1,0 +1,1 @@
+"""The network: input preparation, features, graph convolution, streams and masks."""

@@ -1,0 +1,35 @@
+"""The activation module: CAM, threshold and masks (Eq. 3-5)."""
+
+import torch
+from jaxtyping import Bool, Float
+from torch import Tensor
+
+Scores = Float[Tensor, "clip step body joint"]
+Cells = Bool[Tensor, "clip step body joint"]
+
+
+def class_scores(
+    feature_map: Float[Tensor, "clip step body joint channel"], weights: Float[Tensor, "clip channel"]
+) -> Scores:
+    """Each cell's evidence for the class whose classifier weights are given (Eq. 3)."""
+    by_body = feature_map.transpose(1, 2)  # the order in memory
+    scores = by_body.flatten(1, 3) @ weights[:, :, None].to(by_body.dtype)
+    return scores.view(by_body.shape[:-1]).transpose(1, 2).to(weights.dtype)
+
+
+def activation_map(score: Scores, present: Cells, delta: float) -> Cells:
+    """Joints scoring above `delta` times the clip's peak (Eq. 4). Missing joints and padding never count."""
+    score = score.where(present, 0)
+    return score > delta * score.amax(dim=(1, 2, 3), keepdim=True).clamp(min=0)
+
+
+def softmax_map(score: Scores, present: Cells) -> Scores:
+    """The soft activation of the paper's earlier version (Table II)."""
+    return score.where(present, torch.finfo(score.dtype).min).flatten(1).softmax(dim=1).view(score.shape)
+
+
+def next_mask(
+    mask: Float[Tensor, "clip frame body joint"], activated: Scores | Cells
+) -> Float[Tensor, "clip frame body joint"]:
+    """What is left for the next stream (Eq. 5)."""
+    return mask * (1 - activated.to(mask.dtype)).repeat_interleave(mask.shape[1] // activated.shape[1], dim=1)

@@ -1,0 +1,32 @@
+"""One ST-GCN layer (Fig. 4)."""
+
+import torch
+from jaxtyping import Float
+from torch import Tensor, nn
+
+from ragcn.config import Config
+from ragcn.nn.graph import GraphConv
+
+
+class Layer(nn.Module):
+    """Each use of ReLU is its own module and none is in place, as DeepLift needs."""
+
+    def __init__(self, inputs: int, outputs: int, stride: int, adjacency: Tensor, config: Config, first: bool) -> None:
+        super().__init__()
+        self.stride, self.radius = stride, config.window // 2
+        self.graph = GraphConv(inputs, outputs, adjacency, config.neighbour_importance)
+        self.graph_norm = nn.BatchNorm2d(outputs)
+        self.graph_relu = nn.ReLU()
+        self.dropout = nn.Dropout(config.dropout)
+        self.temporal = nn.Conv2d(outputs, outputs, (config.window, 1), (stride, 1), (self.radius, 0))
+        self.temporal_norm = nn.BatchNorm2d(outputs)
+        self.residual: nn.Module | None = None if first else nn.Identity()
+        if stride > 1:
+            self.residual = nn.Sequential(nn.Conv2d(inputs, outputs, 1, (stride, 1)), nn.BatchNorm2d(outputs))
+        self.relu = nn.ReLU()
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, x: Float[Tensor, "row input frame joint"]) -> Float[Tensor, "row output step joint"]:
+        y = self.dropout(self.graph_relu(self.graph_norm(self.graph(x))))
+        y = self.temporal_norm(self.temporal(y))
+        return self.relu(y if self.residual is None else y + self.residual(x))

@@ -1,0 +1,155 @@
+"""The multi-stream network (Fig. 2) and its loss (Eq. 7)."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self, cast
+
+import torch
+import torch.nn.functional as F
+from jaxtyping import Bool, Float, Int
+from torch import Tensor, nn
+
+from ragcn.clip import Clip
+from ragcn.config import FRAMES_PER_STEP, Config
+from ragcn.errors import RagcnError
+from ragcn.layouts import layout
+from ragcn.nn.activation import activation_map, class_scores, next_mask, softmax_map
+from ragcn.nn.features import input_features
+from ragcn.nn.graph import normalized_adjacency
+from ragcn.nn.prepare import Batch, Prepared
+from ragcn.nn.reference import ReferenceBody
+from ragcn.nn.stream import FeatureMap, Stream
+from ragcn.skeleton import Skeleton
+
+
+@dataclass(frozen=True)
+class Output:
+    logits: Float[Tensor, "clip class_"]
+    stream_logits: Float[Tensor, "clip stream class_"]
+    masks: Float[Tensor, "clip stream frame body joint"]  # what each stream saw (Eq. 5)
+    feature_maps: list[FeatureMap]
+
+
+class RAGCN(nn.Module):
+    """A model carries all that is needed to use it: settings, skeleton, class names and reference body."""
+
+    stored_masks: Tensor
+
+    def __init__(
+        self,
+        config: Config,
+        skeleton: Skeleton | str,
+        classes: Sequence[str],
+        coords: int = 3,
+        reference: ReferenceBody | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.config, self.skeleton, self.classes, self.coords = config, layout(skeleton), tuple(classes), coords
+        self.reference = reference or ReferenceBody.neutral(self.skeleton, coords)
+        self.name = name or f"{config.streams}s"
+        adjacency = normalized_adjacency(self.skeleton, config.max_distance)
+        streams = [
+            Stream(config, adjacency, coords * len(config.features), len(classes)) for _ in range(config.streams)
+        ]
+        self.streams = cast(Sequence[Stream], nn.ModuleList(streams))
+        self.fusion: nn.Linear | None = None
+        if config.streams > 1:
+            self.fusion = nn.Linear(len(classes) * config.streams, len(classes))
+            with torch.no_grad():
+                self.fusion.weight.copy_(torch.eye(len(classes)).repeat(1, config.streams) / config.streams)
+                self.fusion.bias.zero_()
+        if config.masks == "stored":
+            shape = (config.streams, config.frames, max(config.body_slots, 1), len(self.skeleton.joints))
+            self.register_buffer("stored_masks", torch.ones(shape))
+
+    @property
+    def device(self) -> torch.device:
+        return self.streams[0].classifier.weight.device
+
+    def with_settings(self, *, delta: float | None = None, masks: str | None = None) -> Self:
+        """The same weights, run at another threshold or with other masks. This model is unchanged."""
+        if masks == "stored" and not hasattr(self, "stored_masks"):
+            raise RagcnError(f"Model {self.name!r} has no stored masks. Use masks='predicted' or masks='none'.")
+        variant = copy.copy(self)
+        variant.config = self.config.replace(
+            delta=self.config.delta if delta is None else delta, masks=masks or self.config.masks
+        )
+        return variant
+
+    def prepare(self, clip: Clip) -> Prepared:
+        if clip.skeleton != self.skeleton:
+            raise RagcnError(
+                f"Clip {clip.name!r} has the layout {clip.skeleton.name!r}, but model {self.name!r} takes "
+                f"{self.skeleton.name!r}. Map it by joint name with clip.to(model.skeleton)."
+            )
+        if clip.positions.shape[-1] != self.coords:
+            raise RagcnError(
+                f"Clip {clip.name!r} is {clip.positions.shape[-1]}D, but model {self.name!r} is {self.coords}D."
+            )
+        if 0 < self.config.body_slots < clip.bodies:
+            raise RagcnError(
+                f"Clip {clip.name!r} has {clip.bodies} bodies, but model {self.name!r} takes {self.config.body_slots}."
+            )
+        return Prepared(clip, self.config, self.reference)
+
+    def forward(
+        self,
+        batch: Batch,
+        *,
+        masks: Float[Tensor, "#clip stream frame body joint"] | None = None,
+        labels: Int[Tensor, " clip"] | None = None,
+        masked: Bool[Tensor, " clip"] | None = None,
+    ) -> Output:
+        """Run the streams in turn, each on what the earlier ones left (Eq. 6).
+
+        `masks` holds the masks fixed. In training, `labels` drive them, for the clips that `masked` picks.
+        """
+        x = input_features(batch, self.skeleton.center, self.config)
+        if masks is None and labels is None and self.config.masks == "stored":
+            masks = self.stored_masks[None]
+        adaptive = (
+            masks is None
+            and self.config.activation != "none"
+            and (labels is not None or self.config.masks == "predicted")
+        )
+        mask = torch.ones_like(x[..., 0])
+        scores: list[Tensor] = []
+        seen, feature_maps = [], []
+        for index, stream in enumerate(self.streams):
+            if masks is not None:
+                mask = masks[:, index].expand_as(mask)
+            logits, feature_map = stream(x * mask[..., None], batch)
+            scores.append(logits)
+            seen.append(mask)
+            feature_maps.append(feature_map)
+            if adaptive and index + 1 < len(self.streams):
+                classes = torch.stack(scores).sum(dim=0).argmax(dim=1) if labels is None else labels
+                activated = self._activate(stream, feature_map, classes, batch)
+                mask = next_mask(mask, activated if masked is None else activated * masked[:, None, None, None])
+        stream_logits = torch.stack(scores, dim=1)
+        fused = scores[0] if self.fusion is None else self.fusion(stream_logits.flatten(1)).to(x.dtype)
+        return Output(fused, stream_logits, torch.stack(seen, dim=1), feature_maps)
+
+    @torch.no_grad()
+    def _activate(self, stream: Stream, feature_map: FeatureMap, classes: Tensor, batch: Batch) -> Tensor:
+        score = class_scores(feature_map, stream.classifier.weight[classes])
+        present = batch.present.unflatten(1, (-1, FRAMES_PER_STEP)).any(dim=2)
+        if self.config.activation == "softmax":
+            return softmax_map(score, present)
+        return activation_map(score, present, self.config.delta)
+
+    def __repr__(self) -> str:
+        config, weights = self.config, sum(parameter.numel() for parameter in self.parameters())
+        return (
+            f"<RAGCN {self.name!r}: {config.streams} stream(s), width {config.width}, {weights:,} parameters, "
+            f"δ = {config.delta:g}, {config.masks} masks, {len(self.classes)} classes on {self.skeleton.name}>"
+        )
+
+
+def loss(output: Output, labels: Int[Tensor, " clip"], label_smoothing: float = 0.0) -> Float[Tensor, ""]:
+    """Cross-entropy of the fused output plus that of every stream (Eq. 7). A lone stream is counted once."""
+    streams = output.stream_logits.unbind(dim=1)
+    supervised = (output.logits, *streams) if len(streams) > 1 else streams
+    return torch.stack([F.cross_entropy(each, labels, label_smoothing=label_smoothing) for each in supervised]).sum()
