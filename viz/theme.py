@@ -1,0 +1,170 @@
+"""The look that every picture shares: colours, page sizes, type, and the record of what made it."""
+
+import html
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import matplotlib.style
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import Colormap, LinearSegmentedColormap, to_hex
+from matplotlib.figure import Figure
+
+from ragcn.errors import check_choice
+
+if TYPE_CHECKING:
+    from ragcn.attribution.explanation import Explanation
+    from ragcn.clip import Clip
+
+Thing = TypeVar("Thing")
+
+INK = "#222222"
+MUTED = "#666666"  # secondary text
+GREY = "#B4B8BD"  # bones, and joints below the threshold
+FAINT = "#E3E5E8"  # grids and the floor
+
+# Okabe and Ito's colour-blind-safe set. The first four are the streams'.
+PALETTE = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", INK, "#8C8C8C")
+MARKERS = ("o", "s", "^", "D", "v", "X", "P", "*")
+DASHES: tuple[tuple[float, ...], ...] = ((), (4, 1.5), (1, 1.2), (4, 1.2, 1, 1.2), (7, 2), (2, 2), (), (1, 2.5))
+
+SEQUENTIAL: Colormap = LinearSegmentedColormap.from_list("magnitude", colormaps["magma_r"](np.linspace(0, 0.9, 32)))
+DIVERGING: Colormap = LinearSegmentedColormap.from_list(
+    "signed", ["#2166AC", "#7FB2D6", "#F2F2F2", "#EE8A62", "#8E0C25"]
+)
+
+WIDTHS = {1: 3.5, 2: 7.16}  # inches: one column and both columns of an IEEE page
+FONT_SIZE = 8
+SMALL_FONT_SIZE = 7
+
+_STYLE: dict[str, Any] = {
+    "font.size": FONT_SIZE,
+    "axes.titlesize": FONT_SIZE,
+    "figure.titlesize": FONT_SIZE + 1,
+    "figure.labelsize": FONT_SIZE,
+    **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], SMALL_FONT_SIZE),
+    **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], INK),
+    **dict.fromkeys(["axes.edgecolor", "xtick.color", "ytick.color"], MUTED),
+    **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width", "grid.linewidth"], 0.6),
+    **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 2.5),
+    **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon"], False),
+    "axes.prop_cycle": f"cycler(color={list(PALETTE)})",
+    "axes.axisbelow": True,
+    "grid.color": FAINT,
+    "lines.linewidth": 1.3,
+    "lines.markersize": 4,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "ragcn",  # else element ids are random
+}
+_SCREEN_DPI = 125
+
+
+@dataclass(frozen=True)
+class Mark:
+    """How one series is drawn. The marker and dashes tell it apart in greyscale."""
+
+    color: str
+    marker: str
+    dashes: tuple[float, ...]
+
+    @property
+    def line(self) -> dict[str, Any]:
+        """Keywords for `Axes.plot`."""
+        return {"color": self.color, "marker": self.marker, "linestyle": (0, self.dashes) if self.dashes else "-"}
+
+
+def mark(index: int) -> Mark:
+    """The look of any series, counted from 0."""
+    index %= len(PALETTE)
+    return Mark(PALETTE[index], MARKERS[index], DASHES[index])
+
+
+STREAMS: dict[int | str, Mark] = {1: mark(0), 2: mark(1), 3: mark(2), 4: mark(3), "fused": mark(6)}
+
+
+def hex_colors(scale: Colormap, count: int = 33) -> list[str]:
+    """Even steps along a scale, as plotly and the browser take them."""
+    return [to_hex(scale(position)) for position in np.linspace(0, 1, count)]
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    """The print style, whatever the user's settings. Decorate each plot function with `@theme.style()`."""
+    with matplotlib.style.context(["default", _STYLE]):
+        yield
+
+
+class PrintFigure(Figure):
+    """A figure that pyplot does not hold, which shows as a notebook cell's value."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        with style():  # ticks are made as late as this
+            super().draw(renderer)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        png = io.BytesIO()
+        with style():
+            self.savefig(png, format="png", dpi=2 * _SCREEN_DPI)
+        return png.getvalue(), {"width": round(self.get_figwidth() * _SCREEN_DPI)}
+
+
+def width(columns: int) -> float:
+    check_choice("number of columns", columns, WIDTHS)
+    return WIDTHS[columns]
+
+
+def figure(columns: int = 1, height: float = 2.4, *, constrained: bool = True) -> PrintFigure:
+    """An empty figure, one or two columns wide and `height` inches tall. It is saved at exactly this size."""
+    made = PrintFigure((width(columns), height), _SCREEN_DPI, layout="constrained" if constrained else "none")
+    FigureCanvasAgg(made)
+    return made
+
+
+def literal(text: object) -> str:
+    """Users' text for a matplotlib label: dollar signs do not start mathtext."""
+    return str(text).replace("$", r"\$")
+
+
+def literal_plotly(text: object) -> str:
+    """Users' text for a plotly label: it is read as neither tags, MathJax nor a template."""
+    return html.escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
+
+
+def provenance(*sources: "Explanation | Clip", **facts: object) -> dict[str, str]:
+    """What made a picture: each source's model, clip, method, target and δ. `facts` add to these or replace them."""
+    found: dict[str, dict[str, None]] = {}
+    for source in sources:
+        clip: Any = getattr(source, "clip", source)
+        own = {name: getattr(source, name, None) for name in ("model", "method", "target", "against", "delta")}
+        for name, value in (own | {"clip": clip.name, "data": clip.source, "simulated": clip.simulated}).items():
+            if value is not None:
+                found.setdefault(name, {})[str(value)] = None
+    joined = {name: ", ".join(values) for name, values in found.items()}
+    return joined | {name: str(value) for name, value in facts.items() if value is not None}
+
+
+def record(thing: Thing, *sources: "Explanation | Clip", **facts: object) -> Thing:
+    """Attach `provenance` to a matplotlib figure, plotly figure or DataFrame, for `viz.save` to write in the file."""
+    target: Any = thing
+    known = recorded(thing) | provenance(*sources, **facts)
+    if isinstance(thing, Figure):
+        target.provenance = known
+    elif hasattr(thing, "to_plotly_json"):
+        target.layout.meta = known
+    else:
+        target.attrs = target.attrs | known
+    return thing
+
+
+def recorded(thing: Any) -> dict[str, str]:
+    """What `record` attached."""
+    if isinstance(thing, Figure):
+        known = getattr(thing, "provenance", {})
+    else:
+        known = thing.layout.meta if hasattr(thing, "to_plotly_json") else thing.attrs
+    return {str(name): str(value) for name, value in known.items()} if isinstance(known, dict) else {}
