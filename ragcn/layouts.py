@@ -1,71 +1,51 @@
-"""The built-in joint layouts."""
+"""Joint layouts by name: the built-in ones, and users' own from TOML files."""
 
-from ragcn.errors import check_choice
+import tomllib
+from pathlib import Path
+
+from ragcn.errors import RagcnError, check_choice
+from ragcn.files import PathLike, check_format_version
 from ragcn.skeleton import Skeleton
 
-_LIMBS = [
-    f"{side} {joint}"
-    for limb in (("shoulder", "elbow", "wrist", "hand"), ("hip", "knee", "ankle", "foot"))
-    for side in ("left", "right")
-    for joint in limb
-]
-_LIMB_BONES = [(joint, joint + 1) for start in (4, 8, 12, 16) for joint in range(start, start + 3)]
-_LEGS = {"left leg": range(12, 16), "right leg": range(16, 20)}
+FORMAT_VERSION = 1
+SkeletonLike = Skeleton | PathLike
 
-_BUILT_IN = [
-    Skeleton(
-        name="ntu25",
-        joints=[
-            "spine base",
-            "spine mid",
-            "neck",
-            "head",
-            *_LIMBS,
-            "spine shoulder",
-            "left hand tip",
-            "left thumb",
-            "right hand tip",
-            "right thumb",
-        ],
-        bones=[
-            (0, 1),
-            (1, 20),
-            (20, 2),
-            (2, 3),
-            (20, 4),
-            (20, 8),
-            (0, 12),
-            (0, 16),
-            *_LIMB_BONES,
-            (7, 22),
-            (22, 21),
-            (11, 24),
-            (24, 23),
-        ],
-        center=1,
-        parts={
-            "trunk": [3, 2, 20, 1, 0],
-            "left arm": [4, 5, 6, 7, 21, 22],
-            "right arm": [8, 9, 10, 11, 23, 24],
-            **_LEGS,
-        },
-        hands=[21, 22, 23, 24],
-    ),
-    Skeleton(
-        name="utd20",
-        joints=["head", "shoulder centre", "spine", "hip centre", *_LIMBS],
-        bones=[(0, 1), (1, 2), (2, 3), (1, 4), (1, 8), (3, 12), (3, 16), *_LIMB_BONES],
-        center=2,
-        parts={"trunk": range(4), "left arm": range(4, 8), "right arm": range(8, 12), **_LEGS},
-        hands=[6, 7, 10, 11],
-    ),
-]
-LAYOUTS = {skeleton.name: skeleton for skeleton in _BUILT_IN}
+LAYOUTS = {
+    name: Skeleton(name=name, **fields)
+    for name, fields in tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")).items()
+}
 
 
-def layout(skeleton: Skeleton | str) -> Skeleton:
-    """The layout itself, or the built-in one of that name."""
+def layout(skeleton: SkeletonLike) -> Skeleton:
+    """The layout itself, the built-in one of that name, or the one in that `.toml` file."""
     if isinstance(skeleton, Skeleton):
         return skeleton
-    check_choice("skeleton", skeleton, LAYOUTS)
-    return LAYOUTS[skeleton]
+    name = str(skeleton).lower()
+    if name.endswith(".toml"):
+        return _read_toml(Path(skeleton).expanduser())
+    check_choice("skeleton", name, LAYOUTS)
+    return LAYOUTS[name]
+
+
+def layout_of_size(joints: int) -> Skeleton:
+    """The only built-in layout with this many joints. A count that two layouts share picks neither."""
+    names = [name for name, skeleton in LAYOUTS.items() if len(skeleton.joints) == joints]
+    if len(names) == 1:
+        return LAYOUTS[names[0]]
+    fits = f"could be {' or '.join(names)}, whose orders differ" if names else "fit no built-in layout"
+    raise RagcnError(f"{joints} joints {fits}. Set skeleton to a built-in name or to a .toml file of your own.")
+
+
+def _read_toml(path: Path) -> Skeleton:
+    try:
+        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        version = fields.pop("format_version", FORMAT_VERSION)
+        for key in fields:
+            check_choice("key", key, Skeleton.__dataclass_fields__)
+        if not {"joints", "bones"} <= fields.keys():
+            raise RagcnError("a skeleton needs `joints` and `bones`.")
+        skeleton = Skeleton(**{"name": path.stem, **fields})
+    except (OSError, ValueError) as error:
+        raise RagcnError(f"{path}: {error}") from error
+    check_format_version(path, version, FORMAT_VERSION)
+    return skeleton

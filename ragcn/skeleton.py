@@ -1,13 +1,15 @@
 """A joint layout: names, bones and body parts."""
 
+import operator
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse.csgraph import shortest_path
 
 from ragcn.errors import RagcnError, check_choice
 
@@ -22,6 +24,9 @@ class Skeleton:
     `parts` puts each joint in exactly one named group. Human layouts use "trunk", "left arm", "right arm",
     "left leg" and "right leg"; without `parts`, each joint is its own. `hands` are the joints that the paper's
     "two hands" occlusion hides. `center` is the origin of relative coordinates. `up` is the default for clips.
+    A `planar` layout belongs to a 2D pose estimator, whose third channel is confidence.
+
+    Joints may be given by name wherever an index is expected, and a bone of more than two joints is a chain.
     """
 
     joints: Sequence[str]
@@ -31,26 +36,51 @@ class Skeleton:
     parts: Mapping[str, Sequence[int]] = field(default_factory=dict, compare=False)
     hands: Sequence[int] = field(default=(), compare=False)
     up: str = field(default="y", compare=False)
+    planar: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
-        parts = self.parts or {joint: [index] for index, joint in enumerate(self.joints)}
-        object.__setattr__(self, "joints", tuple(self.joints))
-        object.__setattr__(self, "bones", tuple((int(a), int(b)) for a, b in self.bones))
-        object.__setattr__(self, "parts", {name: tuple(members) for name, members in parts.items()})
-        object.__setattr__(self, "hands", tuple(self.hands))
-        count = len(self.joints)
-        if not 0 < count <= MAX_JOINTS or len(set(self.joints)) != count:
-            raise RagcnError(f"Skeleton {self.name!r} needs 1 to {MAX_JOINTS} joints with distinct names.")
-        for index in (self.center, *self.hands, *(end for bone in self.bones for end in bone)):
-            if not 0 <= index < count:
-                raise RagcnError(f"Skeleton {self.name!r} names joint {index}, but its joints are 0 to {count - 1}.")
-        if sorted(index for members in self.parts.values() for index in members) != list(range(count)):
-            raise RagcnError(f"Skeleton {self.name!r}: each joint must be in exactly one part.")
+        try:
+            self._normalise()
+        except (TypeError, AttributeError) as error:
+            raise RagcnError(
+                f"Skeleton {self.name!r} needs a list of joint names, a list of bones such as [0, 1] or "
+                "['hip', 'knee'], and a list of joints for each part."
+            ) from error
+        placed = Counter(index for members in self.parts.values() for index in members)
+        if astray := [joint for index, joint in enumerate(self.joints) if placed[index] != 1]:
+            raise RagcnError(f"Skeleton {self.name!r}: each joint must be in exactly one part, unlike {astray}.")
         check_choice("up axis", self.up, UP_AXES)
+
+    def _normalise(self) -> None:
+        """Turn lists into tuples, joint names into indices and chains into bones."""
+        put = partial(object.__setattr__, self)
+        if isinstance(self.joints, str):
+            raise TypeError
+        put("joints", tuple(map(str, self.joints)))
+        if not 0 < len(self.joints) <= MAX_JOINTS or len(set(self.joints)) != len(self.joints):
+            raise RagcnError(f"Skeleton {self.name!r} needs 1 to {MAX_JOINTS} joints with distinct names.")
+        if any(isinstance(chain, str) or len(chain) < 2 for chain in self.bones):
+            raise TypeError
+        put("bones", tuple(bone for chain in self.bones for bone in pairwise(map(self._index, chain))))
+        parts = self.parts or {joint: [index] for index, joint in enumerate(self.joints)}
+        put("parts", {name: tuple(map(self._index, members)) for name, members in parts.items()})
+        put("hands", tuple(map(self._index, self.hands)))
+        put("center", self._index(self.center))
+
+    def _index(self, joint: int | str) -> int:
+        if isinstance(joint, str):
+            check_choice("joint", joint, self.joints)
+            return self.joints.index(joint)
+        if not 0 <= joint < len(self.joints):
+            last = len(self.joints) - 1
+            raise RagcnError(f"Skeleton {self.name!r} names joint {joint}, but its joints are 0 to {last}.")
+        return operator.index(joint)
 
     @cached_property
     def hops(self) -> NDArray[np.float64]:
         """Graph distance between every two joints; infinite where no bones link them."""
+        from scipy.sparse.csgraph import shortest_path  # slow to import, and reading data never needs it
+
         linked = np.zeros((len(self.joints),) * 2)
         for a, b in self.bones:
             linked[a, b] = 1

@@ -1,6 +1,6 @@
 """Data sets and file readers."""
 
 from ragcn.data.catalog import load_dataset
-from ragcn.data.dataset import Clips, Dataset
+from ragcn.data.dataset import Clips, Dataset, describe
 
-__all__ = ["Clips", "Dataset", "load_dataset"]
+__all__ = ["Clips", "Dataset", "describe", "load_dataset"]

@@ -1,32 +1,18 @@
 """Data sets by name."""
 
-import io
-import os
-import zipfile
 from pathlib import Path
 
-from scipy.io import loadmat
-
-from ragcn.clip import Clip
-from ragcn.data.dataset import Clips, Dataset, Entry
-from ragcn.layouts import layout
-
-CLASSES = "swipe left, swipe right, wave, clap, throw, arm cross, basketball shoot, draw x, draw circle clockwise, draw circle counter-clockwise, draw triangle, bowling, boxing, baseball swing, tennis swing, arm curl, tennis serve, push, knock, catch, pick up and throw, jog, walk, sit to stand, stand to sit, lunge, squat".split(
-    ", "
-)
+from ragcn.data import nw_ucla, sbu, utd_mhad
+from ragcn.data.dataset import Dataset
+from ragcn.data.sources import data_folder
 
 
-def load_dataset(name: str = "demo") -> Dataset:
-    splits: list[list[Entry]] = [[], []]
-    with zipfile.ZipFile(Path(os.environ["RAGCN_DATA"]) / f"{name}.zip") as archive:
-        for a in range(1, 28):
-            for s in range(1, 9):
-                for t in range(1, 5):
-                    stem = f"a{a}_s{s}_t{t}"
-                    if f"Skeleton/{stem}_skeleton.mat" in archive.NameToInfo:
-                        values = loadmat(io.BytesIO(archive.read(f"Skeleton/{stem}_skeleton.mat")))["d_skel"]
-                        clip = Clip(
-                            values.transpose(2, 0, 1), "utd20", CLASSES[a - 1], name=stem, subject=str(s), source=name
-                        )
-                        splits[s % 2 == 0].append(Entry(stem, clip.label, clip.subject, lambda clip=clip: clip))
-    return Dataset(name, layout("utd20"), Clips(splits[0], CLASSES), Clips(splits[1], CLASSES))
+def load_dataset(name: str = "demo", root: str | Path | None = None) -> Dataset:
+    if name == "demo":
+        from ragcn.data.demo import load_demo
+
+        return load_demo()
+    stem, load = next(
+        (s, m.load) for s, m in (("utd-mhad", utd_mhad), ("nw-ucla", nw_ucla), ("sbu", sbu)) if name.startswith(s)
+    )
+    return load(name, Path(root or data_folder() / f"{stem}.zip").resolve(), None)

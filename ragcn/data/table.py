@@ -1,0 +1,130 @@
+"""Delimited text, as programs and spreadsheets save it."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from operator import itemgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ragcn.data.sources import File
+from ragcn.errors import RagcnError
+
+_BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null", "-", "--", "?"})
+_COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_SAMPLE_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows that are not blank, each with its line number."""
+
+    rows: list[list[str]]
+    lines: list[int]
+
+    @property
+    def width(self) -> int:
+        """The usual number of cells in a row."""
+        return _usual_width(self.rows)
+
+    def below(self, row: int) -> "Table":
+        """The rows under a header, without any repeat of it."""
+        header = self.rows[row]
+        kept = [index for index in range(row + 1, len(self.rows)) if self.rows[index] != header]
+        if not kept:
+            raise RagcnError(f"line {self.lines[row]}: there are no rows under the header.")
+        return Table([self.rows[index] for index in kept], [self.lines[index] for index in kept])
+
+    def check_width(self, least: int, most: int) -> None:
+        """Refuse a row that is cut short, or that has values where there is no column."""
+        for row, line in zip(self.rows, self.lines, strict=True):
+            if len(row) < least or (len(row) > most and any(map(str.strip, row[most:]))):
+                raise RagcnError(f"line {line}: {len(row)} values, where {most} are expected.")
+
+    def texts(self, column: int) -> list[str]:
+        return [row[column].strip() if column < len(row) else "" for row in self.rows]
+
+    def numbers(self, columns: Sequence[int]) -> NDArray[np.float64]:
+        """(row, column), with NaN for a blank cell."""
+        self.check_width(max(columns) + 1, max(self.width, max(columns) + 1))
+        cells = list(map(itemgetter(*columns), self.rows)) if len(columns) > 1 else [[r[columns[0]]] for r in self.rows]
+        try:
+            return np.array(cells, dtype=np.float64)
+        except ValueError:
+            pass
+        self._check_commas(cells)
+        return np.array([[_number(cell, line) for cell in row] for row, line in zip(cells, self.lines, strict=True)])
+
+    def _check_commas(self, cells: Sequence[Sequence[str]]) -> None:
+        """A comma is a decimal mark only if no number has a point and at least one cannot be a count of thousands."""
+        commas = [
+            (line, cell.strip()) for row, line in zip(cells, self.lines, strict=True) for cell in row if "," in cell
+        ]
+        if commas and (
+            any("." in cell for row in cells for cell in row)
+            or all(_COULD_BE_THOUSANDS.fullmatch(cell) for _, cell in commas)
+        ):
+            line, cell = commas[0]
+            raise RagcnError(
+                f"line {line}: the comma in {cell[:40]!r} could mark decimals or thousands. "
+                "Save the numbers with one kind of decimal mark and no thousands separator."
+            )
+
+
+def read_table(file: File) -> Table:
+    """Commas, semicolons, tabs, bars or spaces may separate the cells."""
+    text = file.text()
+    try:
+        delimiter = max("\t;|,", key=lambda mark: _evenness(text, mark))
+        if not _evenness(text, delimiter)[0]:
+            delimiter = " "
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+        numbered = [(reader.line_num, row) for row in reader if _has_content(row)]
+    except csv.Error as error:
+        raise RagcnError(f"not a table ({error}).") from error
+    if not numbered:
+        raise RagcnError("line 1: the table is empty.")
+    return Table([row for _, row in numbered], [line for line, _ in numbered])
+
+
+def is_number(cell: str) -> bool:
+    """Whether the cell holds a number, or the mark of a missing one."""
+    try:
+        _number(cell, 0)
+    except RagcnError:
+        return False
+    return True
+
+
+def _number(cell: str, line: int) -> float:
+    try:
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        if cell.strip().lower() in _BLANKS:
+            return np.nan
+        raise RagcnError(f"line {line}: {cell[:40]!r} is not a number.") from None
+
+
+def _has_content(row: list[str]) -> bool:
+    return any(map(str.strip, row)) and not (len(row) == 1 and row[0].startswith(("# ", "sep=", "\x1a")))
+
+
+def _usual_width(rows: Sequence[Sequence[str]]) -> int:
+    counts = Counter(map(len, rows))
+    return max(counts, key=lambda width: (counts[width], width))
+
+
+def _evenness(text: str, delimiter: str) -> tuple[int, bool]:
+    """How many of the first rows this delimiter cuts to one width. On a tie, a comma is a decimal mark."""
+    if delimiter not in text:
+        return 0, False
+    lines = islice(filter(str.strip, io.StringIO(text[: 2**20], newline=None)), _SAMPLE_ROWS)
+    widths = Counter(len(row) for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+    count = max((count for width, count in widths.items() if width > 1), default=0)
+    # A title with a comma in it does not make a space-separated file comma-separated.
+    return (count if count > widths[1] or count > 2 else 0), delimiter != ","
