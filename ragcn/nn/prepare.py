@@ -58,9 +58,7 @@ class Prepared:
         if config.normalize:
             origin, self.size = reference.locate(positions, clip.skeleton)
             self.origin = torch.from_numpy(origin)
-        self.raw: Float[Tensor, "frame body joint coord"] = torch.from_numpy(
-            np.where(observed[..., None], positions, np.float32(0))
-        )
+        self.raw: Float[Tensor, "frame body joint coord"] = torch.tensor(positions).nan_to_num_()
         self._gaps = None if observed.all() else _bridge_gaps(observed)
 
         # A padded model resamples only what would not fit: no frame is ever cut off.

@@ -16,7 +16,7 @@ _WEIGHT_PER_HOP = 1e-3  # a joint stands in for the centre only when all nearer 
 class ReferenceBody:
     """Comparing what is visible of a clip with this body gives the same origin and size whichever joints are hidden.
 
-    `pose` (joint, coord) and `bone_lengths` are in units of the mean bone; `size` is that unit in the training data.
+    `pose` (joint, coord) and `bone_lengths` are in units of the median bone; `size` is that unit in the training data.
     """
 
     pose: NDArray[np.float32]
@@ -35,35 +35,34 @@ class ReferenceBody:
         poses, lengths, sizes = [], [], []
         for clip in clips:
             origin, size = neutral.locate(clip.upright, skeleton)
-            poses.append((_finite_median(clip.upright, axis=(0, 1)) - origin) / size)
-            lengths.append(_finite_median(_bone_lengths(clip.upright, skeleton), axis=(0, 1)) / size)
+            poses.append((_mean_of_present(clip.upright)[0] - origin) / size)
+            lengths.append(_mean_of_present(_bone_lengths(clip.upright, skeleton))[0] / size)
             sizes.append(size)
-        pose, bone_lengths = (np.nan_to_num(_finite_median(np.array(each), axis=0)) for each in (poses, lengths))
+        pose, bone_lengths = (np.nan_to_num(_mean_of_present(np.array(each))) for each in (poses, lengths))
         return ReferenceBody(pose, bone_lengths, float(np.median(sizes)))
 
     def locate(self, positions: Positions, skeleton: Skeleton) -> tuple[NDArray[np.float32], float]:
         """Where the bodies' centre joint lies on average, and their size in the clip's own units."""
         known = self.bone_lengths > 0
         ratios = _bone_lengths(positions, skeleton)[..., known] / self.bone_lengths[known]
-        ratios = ratios[ratios > 0]
-        size = float(np.median(ratios)) if ratios.size else self.size
+        ratios = np.sort(ratios[ratios > 0])
+        size = float(ratios[len(ratios) // 2]) if ratios.size else self.size
 
-        present = ~np.isnan(positions[..., :1])
-        counts = present.sum(axis=0)
-        weights = (counts > 0) * _WEIGHT_PER_HOP ** np.minimum(skeleton.hops[skeleton.center], 20)[:, None]
-        centres = np.where(present, positions, 0).sum(axis=0) / np.maximum(counts, 1) - size * self.pose
-        origin = (weights * centres).sum(axis=(0, 1)) / (weights.sum() or 1)
+        centres = _mean_of_present(positions) - size * self.pose
+        body, joint = np.nonzero(~np.isnan(centres[..., 0]))
+        weights = _WEIGHT_PER_HOP ** np.minimum(skeleton.hops[skeleton.center, joint], 20)
+        origin = weights @ centres[body, joint] / (weights.sum() or 1)
         return origin.astype(np.float32), size
 
 
 def _bone_lengths(positions: Positions, skeleton: Skeleton) -> NDArray[np.float32]:
     start, end = np.array(skeleton.bones, dtype=int).reshape(-1, 2).T
-    bones = positions.take(start, axis=2) - positions.take(end, axis=2)
-    return np.sqrt(np.einsum("...c,...c->...", bones, bones))
+    squares = np.square(positions.take(start, axis=2) - positions.take(end, axis=2))
+    return np.sqrt(sum(squares[..., coord] for coord in range(positions.shape[-1])))
 
 
-def _finite_median(values: NDArray[np.float32], axis: int | tuple[int, int]) -> NDArray[np.float32]:
-    """The median without NaN, and NaN, with no warning, where there is nothing else."""
-    empty = np.isnan(values).all(axis=axis, keepdims=True)
-    medians = np.nanmedian(np.where(empty, 0, values), axis=axis)
-    return np.where(empty.squeeze(axis), np.nan, medians).astype(np.float32)
+def _mean_of_present(values: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The mean over the first axis without NaN, and NaN where there is nothing else."""
+    present = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.where(present, values, 0).sum(axis=0) / present.sum(axis=0, dtype=np.float32)

@@ -1,0 +1,1 @@
+"""Training: augmentation, devices, the loop and run folders."""
