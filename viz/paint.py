@@ -1,0 +1,185 @@
+"""How a skeleton's joints are coloured, and the labelled rows that explanations make."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ragcn.attribution.explanation import Explanation
+from ragcn.clip import Clip
+from ragcn.errors import RagcnError, check_choice
+from viz import theme
+
+MODES = ("activated", "heat", "seen")
+Explanations = Explanation | Sequence[Explanation]
+
+_METHOD_NAMES = {"cam": "CAM", "grad_cam": "Grad-CAM", "deeplift": "DeepLift", "gradient_shap": "GradientSHAP"}
+
+
+@dataclass(frozen=True)
+class Key:
+    """A kind of joint, and its entry in the legend."""
+
+    label: str
+    color: str
+    marker: str = "o"
+    hollow: bool = False
+
+
+HIDDEN = Key("hidden from this stream (Eq. 5)", theme.MUTED, hollow=True)
+FOR = Key("evidence for", theme.hex_colors(theme.DIVERGING, 11)[-2])
+AGAINST = Key("against", theme.hex_colors(theme.DIVERGING, 11)[1], "v")
+
+
+@dataclass(frozen=True, eq=False)
+class Paint:
+    """A colouring. Its arrays are (frame, body, joint); with none, the skeleton is plain."""
+
+    marks: NDArray[np.integer] | None = None  # 0 is grey, and n is keys[n - 1]
+    keys: Sequence[Key] = ()
+    unmarked: str = ""  # what grey means
+    heat: NDArray[np.floating] | None = None  # from -1 to 1
+    scale: str = ""  # what the heat means
+    hidden: NDArray[np.bool_] | None = None  # drawn hollow
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """A row of a skeleton grid, or a panel of a movie."""
+
+    label: str
+    clip: Clip
+    paint: Paint = field(default_factory=Paint)
+    note: str = ""
+    edge: float | None = None  # the upright height of a dashed line
+
+
+def heat(score: ArrayLike, limit: float | None = None) -> Paint:
+    """Signed scores on the diverging scale, which ends at `limit` or at their largest magnitude."""
+    values = np.nan_to_num(np.asarray(score, np.float64))
+    scale = "score ÷ the map's " + ("peak" if limit is None else "colour limit")
+    return Paint(heat=(values / (limit or np.abs(values).max() or 1)).clip(-1, 1), keys=(FOR, AGAINST), scale=scale)
+
+
+def activated(explanation: Explanation, delta: float | None = None) -> Paint:
+    """Activated joints (Eq. 4), each in the colour of the first stream that activates it."""
+    active = explanation.activated(delta).to_numpy()
+    if explanation.streams is None:
+        name = "activated" if explanation.method != "cam" else "fused map"
+        return _marked(active, _key(explanation.stream or "fused", name))
+    keys = [_key(stream, f"stream {stream}") for stream in range(1, len(active) + 1)]
+    return Paint(np.where(active.any(axis=0), active.argmax(axis=0) + 1, 0), keys, "not activated")
+
+
+def listed(explanations: Explanations) -> list[Explanation]:
+    found = list(explanations) if isinstance(explanations, Sequence) else [explanations]
+    if not found or not all(isinstance(each, Explanation) for each in found):
+        kinds = ", ".join(sorted({type(each).__name__ for each in found})) or "an empty list"
+        raise RagcnError(f"Expected what ragcn.explain returns, or a list of those, not {kinds}.")
+    return found
+
+
+def rows_of(
+    explanations: Explanations,
+    mode: str,
+    delta: float | None,
+    labels: Sequence[str] | None = None,
+    *,
+    each_stream: bool = False,
+    fused: bool = True,
+) -> list[Row]:
+    """A row for each explanation of a list, or for each stream of a single one."""
+    check_choice("mode", mode, MODES)
+    if delta is not None and not 0 <= delta <= 1:
+        raise RagcnError(f"delta must be between 0 and 1, not {delta}.")
+    found = listed(explanations)
+    if labels is not None and len(labels) != len(found):
+        raise RagcnError(f"There are {len(labels)} labels for {len(found)} explanations.")
+    rows = []
+    for label, each in zip(labels or _labels(found), found, strict=True):
+        if mode == "seen" and each.seen is None:
+            raise RagcnError(f"This {each.method} explanation has no masks to show. Use mode='activated' or 'heat'.")
+        if not by_stream(explanations, mode, each_stream) or (each.streams is None and mode != "seen"):
+            rows.append(_whole_row(label, each, mode, delta))
+            continue
+        own = _stream_rows(each, mode, delta)
+        if fused and mode != "seen" and len(own) > 1 and each.stream is None:
+            own.append(_whole_row("Fused", replace(each, streams=None), mode, delta))
+        rows += [replace(row, label=f"{label}: {row.label.lower()}") for row in own] if labels or found[1:] else own
+    return rows
+
+
+def by_stream(explanations: Explanations, mode: str, each_stream: bool) -> bool:
+    return each_stream or mode == "seen" or isinstance(explanations, Explanation)
+
+
+def caption(found: Sequence[Explanation], mode: str, delta: float | None) -> tuple[str, str]:
+    """A title, and a line that says what made the picture."""
+    targets = {f"“{each.target}”" + (f" rather than “{each.against}”" if each.against else ""): 0 for each in found}
+    subject = {"activated": "Activated joints", "heat": "Attribution", "seen": "What each stream saw"}[mode]
+    facts = [", ".join(dict.fromkeys(method_name(each.method) for each in found))]
+    facts.append(", ".join(dict.fromkeys(each.model for each in found)))
+    ran_at = ", ".join(dict.fromkeys(f"{each.delta:g}" for each in found))
+    if mode != "activated" or delta is None or f"{delta:g}" == ran_at:
+        facts.append(f"δ = {ran_at}")
+    else:
+        facts.append(f"δ = {delta:g} (the model ran at {ran_at})")
+    return f"{subject} for {', '.join(targets)}", " · ".join([*facts, clip_caption(found[0].clip)])
+
+
+def clip_caption(clip: Clip) -> str:
+    about = ", ".join(filter(None, [clip.source, "simulated" if clip.simulated else None]))
+    return f"clip {clip.name}" + (f" ({about})" if about else "")
+
+
+def method_name(method: str) -> str:
+    return _METHOD_NAMES.get(method, method.replace("_", " "))
+
+
+def _key(stream: int | str, label: str) -> Key:
+    return Key(label, theme.STREAMS[stream].color, theme.STREAMS[stream].marker)
+
+
+def _marked(where: NDArray[np.bool_], key: Key) -> Paint:
+    return Paint(where.astype(np.int8), [key], "not activated")
+
+
+def _labels(found: Sequence[Explanation]) -> list[str]:
+    """Name each explanation by what sets it apart."""
+    aspects = [
+        [each.model for each in found],
+        [method_name(each.method) for each in found],
+        [each.target + (f" vs {each.against}" if each.against else "") for each in found],
+        [f"stream {each.stream}" if each.stream else "fused" for each in found],
+        [f"δ = {each.delta:g}" for each in found],
+    ]
+    differing = [aspect for aspect in aspects if len(set(aspect)) > 1] or aspects[:1]
+    return [", ".join(names) for names in zip(*differing, strict=True)]
+
+
+def _verdict(explanation: Explanation, output: str) -> str:
+    probabilities = explanation.probabilities.loc[output]
+    return f"predicts {probabilities.idxmax()} ({probabilities.max():.0%})"
+
+
+def _whole_row(label: str, explanation: Explanation, mode: str, delta: float | None) -> Row:
+    paint = heat(explanation.score) if mode == "heat" else activated(explanation, delta)
+    return Row(label, explanation.clip, paint, _verdict(explanation, "fused"))
+
+
+def _stream_rows(explanation: Explanation, mode: str, delta: float | None) -> list[Row]:
+    clip, maps, seen = explanation.clip, explanation.streams, explanation.seen
+    assert seen is not None
+    active = explanation.activated(delta).to_numpy()
+    rows = []
+    for index, visible in enumerate(seen.to_numpy()):
+        name = f"stream {index + 1}"
+        if mode == "seen":
+            paint = Paint(visible.astype(np.int8), [_key(index + 1, f"seen by {name}")])
+        else:
+            assert maps is not None
+            paint = heat(maps[index]) if mode == "heat" else _marked(active[index], _key(index + 1, name))
+        paint = replace(paint, hidden=~visible & clip.present)
+        rows.append(Row(name.capitalize(), clip, paint, _verdict(explanation, name)))
+    return rows

@@ -1,0 +1,37 @@
+"""The paper's Fig. 6."""
+
+from collections.abc import Sequence
+
+from viz import paint, theme
+from viz.keyframes import Frames
+from viz.plots.grid import skeleton_grid
+from viz.scene import ViewLike
+
+
+def activated_joints(
+    explanations: paint.Explanations,
+    *,
+    delta: float | None = None,
+    frames: Frames = None,
+    columns: int = 2,
+    view: ViewLike = None,
+    mode: str = "activated",
+    labels: Sequence[str] | None = None,
+    each_stream: bool = False,
+) -> theme.PrintFigure:
+    """Key frames across. Down: the streams of one explanation, or a row for each of a list, as in the paper.
+
+    `frames` is a count or a list. `view` is "front", "side", "top" or (azimuth, elevation). `mode` is "activated"
+    (Eq. 4 at `delta`), "heat" (signed scores) or "seen" (Eq. 5). `labels` name a list's explanations, and
+    `each_stream` splits them into their streams too.
+    """
+    found = paint.listed(explanations)
+    rows = paint.rows_of(explanations, mode, delta, labels, each_stream=each_stream, fused=mode == "heat")
+    title, facts = paint.caption(found, mode, delta)
+    if any(each.streams is not None and len(each.streams) > 1 for each in found):
+        if paint.by_stream(explanations, mode, each_stream):
+            title += ", stream by stream" + (" within one model" if len(found) == 1 else "")
+        elif mode == "activated":
+            title += ", by the first stream to activate each"
+    figure = skeleton_grid(rows, title=title, subtitle=facts, frames=frames, columns=columns, view=view)
+    return theme.record(figure, *found, delta=delta, mode=mode)
