@@ -1,6 +1,5 @@
-"""Why a model decided as it did."""
+"""Why a model decided as it did, and which account of that to trust."""
 
-from ragcn.attribution.cam import cam as explain
-from ragcn.attribution.explanation import Explanation
+import lazy_loader
 
-__all__ = ["Explanation", "explain"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,6 +1,7 @@
 """The result of explaining one clip."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -43,9 +44,15 @@ class Explanation:
         return maps.copy(data=active.reshape(maps.shape).numpy())
 
 
-def labelled(values: np.ndarray, clip: Clip) -> xr.DataArray:
+def labelled(values: np.ndarray | torch.Tensor, clip: Clip) -> xr.DataArray:
     """Name the axes of a (frame, body, joint) or (stream, frame, body, joint) array."""
-    coords = {"frame": range(clip.frames), "body": range(clip.bodies), "joint": list(clip.skeleton.joints)}
-    if values.ndim == 4:
-        coords = {"stream": range(1, len(values) + 1)} | coords
-    return xr.DataArray(values, coords, list(coords))
+    if isinstance(values, torch.Tensor):
+        values = values.detach().cpu().numpy()
+    axes = _axes(values.shape, tuple(clip.skeleton.joints))
+    return xr.DataArray(values, axes, list(axes))
+
+
+@lru_cache(maxsize=256)
+def _axes(shape: tuple[int, ...], joints: tuple[str, ...]) -> xr.Coordinates:
+    streams = {"stream": range(1, shape[0] + 1)} if len(shape) == 4 else {}
+    return xr.Coordinates(streams | {"frame": range(shape[-3]), "body": range(shape[-2]), "joint": list(joints)})
