@@ -30,7 +30,8 @@ class Explanation:
     logit: float | None = None
     bias: float | None = None  # CAM only: score.mean() + bias == logit
     baseline: str | None = None
-    convergence_error: float | None = None
+    baseline_logit: float | None = None  # methods that aim for score.sum() == logit - baseline_logit
+    convergence_error: float | None = None  # how far the sum is from that difference, as a share of it
 
     @property
     def predicted(self) -> str:

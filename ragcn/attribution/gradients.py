@@ -1,0 +1,100 @@
+"""Captum's gradient methods, on raw joints."""
+
+import torch
+from captum.attr import DeepLift, GradientShap, InputXGradient, IntegratedGradients, Saliency
+from torch import Tensor
+
+from ragcn.attribution.explanation import Explanation
+from ragcn.attribution.methods import check_count
+from ragcn.attribution.probe import Probe, probing, seeded
+from ragcn.attribution.question import Question
+from ragcn.degrade import units_per_metre
+
+_POINTS = 4  # Gauss-Legendre points on each piece of the path
+
+
+def saliency(question: Question) -> Explanation:
+    """The length of the gradient at each joint. It has no sign: a joint can move either way."""
+    with probing(question) as probe:
+        gradient = sum(Saliency(term).attribute(probe.joints, abs=False) for term in probe.terms())
+    return question.answer("saliency", torch.linalg.vector_norm(gradient, dim=-1)[0])
+
+
+def input_x_gradient(question: Question) -> Explanation:
+    with probing(question) as probe:
+        scores = torch.cat([InputXGradient(term).attribute(probe.joints) for term in probe.terms()])
+    return question.answer("input_x_gradient", scores.sum(dim=(0, -1)))
+
+
+def integrated_gradients(
+    question: Question, steps: int = 24, tolerance: float = 0.01, max_steps: int = 512
+) -> Explanation:
+    """Starts with `steps`, then halves the least accurate piece of the path until the sum is within `tolerance`."""
+    check_count("steps", steps)
+    check_count("max_steps", max_steps)
+    with probing(question) as probe:
+        baseline, terms = probe.baseline(), probe.terms()
+
+        def pieces(edges: Tensor) -> list[tuple[float, float, float, Tensor]]:
+            """For each piece between these points of the path: its error, start, end and scores."""
+            points = torch.lerp(baseline, probe.joints, edges.to(baseline).view(-1, 1, 1, 1, 1))
+            scores = torch.stack([_integrate(term, points) for term in terms]).sum(dim=0)
+            errors = scores.sum(dim=(1, 2, 3)) - probe.logits(points).diff()
+            return list(zip(errors.tolist(), edges[:-1].tolist(), edges[1:].tolist(), scores, strict=True))
+
+        change = _change(probe, baseline)
+        path = pieces(torch.linspace(0, 1, -(-steps // _POINTS) + 1))
+        for _ in range((max_steps - steps) // (2 * _POINTS)):
+            error = sum(piece[0] for piece in path)
+            if _relative(error, change) <= tolerance:
+                break
+            _, start, end, _ = path.pop(max(range(len(path)), key=lambda index: path[index][0] * error))
+            path += pieces(torch.linspace(start, end, 3))
+    return _complete(question, "integrated_gradients", torch.stack([piece[3] for piece in path]).sum(dim=0), change)
+
+
+def _integrate(term: Probe, points: Tensor) -> Tensor:
+    """Scores from each point to the next, as (piece, frame, body, joint)."""
+    at_once = max(1, term.batch_size // _POINTS)
+    return torch.cat(
+        [
+            IntegratedGradients(term).attribute(ends, starts, n_steps=_POINTS, internal_batch_size=term.batch_size)
+            for starts, ends in zip(points[:-1].split(at_once), points[1:].split(at_once), strict=True)
+        ]
+    ).sum(dim=-1, dtype=torch.float32)
+
+
+def deeplift(question: Question) -> Explanation:
+    with probing(question) as probe:
+        baseline = probe.baseline()
+        scores = torch.cat([DeepLift(term).attribute(probe.joints, baseline) for term in probe.terms()])
+        return _complete(question, "deeplift", scores.sum(dim=(0, -1)), _change(probe, baseline))
+
+
+def gradient_shap(question: Question, samples: int = 24, noise: float = 0.01) -> Explanation:
+    """Gradients at random points between the baseline and the clip, with `noise` in metres added to the clip."""
+    check_count("samples", samples)
+    with probing(question) as probe:
+        baseline, total = probe.baseline(), torch.zeros_like(probe.joints)
+        stdev = noise * units_per_metre(question.clip)
+        for term in probe.terms():
+            with seeded(question):  # the same points for every stream
+                for batch in torch.arange(samples).split(probe.batch_size):
+                    mean = GradientShap(term).attribute(probe.joints, baseline, n_samples=len(batch), stdevs=stdev)
+                    total += mean.detach() * len(batch) / samples
+        return _complete(question, "gradient_shap", total.sum(dim=(0, -1)), _change(probe, baseline))
+
+
+def _change(probe: Probe, baseline: Tensor) -> float:
+    return float(probe.logits(torch.cat([baseline, probe.joints])).diff())
+
+
+def _relative(error: float, change: float) -> float:
+    return abs(error) / max(abs(change), 1e-3)  # below this, the change is mostly rounding
+
+
+def _complete(question: Question, method: str, score: Tensor, change: float) -> Explanation:
+    error = _relative(float(score.detach().sum()) - change, change)
+    return question.answer(
+        method, score, baseline=question.baseline, baseline_logit=question.logit - change, convergence_error=error
+    )
