@@ -2,18 +2,22 @@
 
 import html
 import io
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import matplotlib.style
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import Colormap, LinearSegmentedColormap, to_hex
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from ragcn.errors import check_choice
 
@@ -63,6 +67,9 @@ _STYLE: dict[str, Any] = {
 }
 _SCREEN_DPI = 125
 
+PLOTLY_CONFIG = {"displaylogo": False, "showSendToCloud": False}
+STAMP_VERSION = 1
+
 
 @dataclass(frozen=True)
 class Mark:
@@ -103,6 +110,12 @@ class PrintFigure(Figure):
     """A figure that pyplot does not hold, which shows as a notebook cell's value."""
 
     def draw(self, renderer: RendererBase) -> None:
+        if isinstance(self.get_layout_engine(), ConstrainedLayoutEngine):
+            # The layout depends a little on where it starts, so it always starts from the same place.
+            starts = vars(self).setdefault("_starts", {})
+            for axes in filter(Axes.get_in_layout, self.axes):
+                axes.set_position(starts.setdefault(axes, axes.get_position(original=True)))
+                axes.set_in_layout(True)
         with style():  # ticks are made as late as this
             super().draw(renderer)
 
@@ -168,3 +181,8 @@ def recorded(thing: Any) -> dict[str, str]:
     else:
         known = thing.layout.meta if hasattr(thing, "to_plotly_json") else thing.attrs
     return {str(name): str(value) for name, value in known.items()} if isinstance(known, dict) else {}
+
+
+def stamp(facts: dict[str, str]) -> str:
+    """Provenance as the one line of ASCII JSON that every saved file carries."""
+    return json.dumps({"format_version": STAMP_VERSION, "ragcn": version("ragcn")} | facts)

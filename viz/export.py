@@ -1,0 +1,134 @@
+"""One way to save everything that `viz` makes."""
+
+import html
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from ragcn.errors import RagcnError
+from ragcn.files import PathLike, atomic_path
+from viz import tables, theme
+
+PRINT = (".pdf", ".svg", ".png")
+VIDEO = (".gif", ".mp4")
+PAGE = (".html",)
+TABLE = (".tex", ".csv")
+PRINT_DPI = 300
+
+_Writer = Callable[[Any, Path], None]
+
+
+def save(thing: Any, path: PathLike) -> Path:
+    """Write `thing` in the format that the extension names, and return the path.
+
+    | Thing | Extensions |
+    |---|---|
+    | Print figure | .pdf .svg .png |
+    | Movie | .gif .mp4 .html |
+    | Plotly figure | .html |
+    | DataFrame | .tex .csv |
+    | Explanation, a list of them, or an explorer | .pdf .svg .png .gif .mp4 .html |
+    """
+    path = Path(path).expanduser()
+    kind, suffixes, write = _writer(thing)
+    if path.suffix.lower() not in suffixes:
+        wanted = path.suffix or "a file with no extension"
+        raise RagcnError(f"{path}: {kind} cannot be saved as {wanted}. Use one of: {', '.join(suffixes)}.")
+    try:
+        with atomic_path(path) as scratch:
+            write(thing, scratch)
+    except OSError as error:
+        raise RagcnError(f"{path} could not be written: {error.strerror or error}.") from error
+    return path
+
+
+def _writer(thing: Any) -> tuple[str, Sequence[str], _Writer]:
+    if hasattr(thing, "to_plotly_json"):
+        return "a plotly figure", PAGE, _write_plotly
+    if isinstance(thing, Figure):
+        return "a print figure", PRINT, _write_figure
+    if isinstance(thing, pd.DataFrame | pd.Series):
+        return "a table", TABLE, _write_table
+    if hasattr(thing, "save_view"):
+        return "an explorer", PRINT + VIDEO + PAGE, lambda explorer, path: explorer.save_view(path)
+
+    # Imported here because they load torch, which figures and tables do not need.
+    from ragcn.attribution.explanation import Explanation
+    from viz.video import Movie
+
+    if isinstance(thing, Movie):
+        return "a movie", VIDEO + PAGE, _write_movie
+    several = thing if isinstance(thing, list | tuple) else [thing]
+    if several and all(isinstance(each, Explanation) for each in several):
+        return "an explanation", PRINT + VIDEO + PAGE, _write_explanation
+    raise RagcnError(
+        f"viz.save cannot save this {type(thing).__name__}. It takes a matplotlib or plotly figure, a movie, "
+        "a DataFrame, an explanation, a list of explanations or an explorer."
+    )
+
+
+@theme.style()
+def _write_figure(figure: Figure, path: Path) -> None:
+    stamp = theme.stamp(theme.recorded(figure))
+    metadata: dict[str, dict[str, str | None]] = {
+        "pdf": {"Subject": stamp, "CreationDate": None},
+        "svg": {"Description": stamp, "Date": None},
+        "png": {"Description": stamp},
+    }
+    kind = path.suffix.lower()[1:]
+    figure.savefig(path, format=kind, dpi=PRINT_DPI, metadata=metadata[kind])
+
+
+def _write_table(table: pd.DataFrame | pd.Series, path: Path) -> None:
+    known, frame = theme.recorded(table), pd.DataFrame(table)
+    if path.suffix.lower() == ".tex":
+        text = tables.to_latex(frame, theme.stamp(known))
+    else:
+        text = tables.to_csv(frame, theme.stamp(known) if known else None)
+    path.write_text(text, encoding="utf-8", newline="")
+
+
+def _write_page(body: str, provenance: dict[str, str], path: Path) -> None:
+    stamp = html.escape(theme.stamp(provenance))
+    head = f'<meta charset="utf-8"><title>ragcn</title><meta name="provenance" content="{stamp}">'
+    path.write_text(
+        f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head><body>{body}</body></html>\n', encoding="utf-8"
+    )
+
+
+def _write_plotly(figure: Any, path: Path) -> None:
+    body = figure.to_html(
+        config=theme.PLOTLY_CONFIG,
+        full_html=False,
+        include_plotlyjs=True,
+        div_id="figure",
+        auto_play=False,
+        default_height="95vh",
+    )
+    _write_page(body, theme.recorded(figure), path)
+
+
+def _write_movie(movie: Any, path: Path) -> None:
+    if path.suffix.lower() in PAGE:
+        _write_page(movie._repr_html_(), movie.provenance, path)
+    else:
+        write = movie.write_gif if path.suffix.lower() == ".gif" else movie.write_mp4
+        write(path, theme.stamp(movie.provenance))
+
+
+def _write_explanation(explanations: Any, path: Path) -> None:
+    from viz.paint import listed
+    from viz.plots.activated import activated_joints
+    from viz.video import movie
+
+    if path.suffix.lower() in PRINT:
+        _write_figure(activated_joints(explanations), path)
+    elif path.suffix.lower() in VIDEO:
+        _write_movie(movie(explanations), path)
+    else:
+        from viz.player import write_page
+
+        write_page(listed(explanations), path)
