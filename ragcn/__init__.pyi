@@ -19,4 +19,6 @@ from .experiments import ablate as ablate
 from .inference import predict as predict
 from .nn.model import RAGCN as RAGCN
 from .skeleton import Skeleton as Skeleton
+from .training.folder import read_history as read_history
 from .training.run import train as train
+from .training.validation import hold_out as hold_out

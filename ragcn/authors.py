@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ragcn.config import Config
+from ragcn.data.ntu import CLASSES
 from ragcn.errors import RagcnError
 from ragcn.nn.model import RAGCN
 
@@ -46,7 +47,7 @@ def _convert(saved: dict[str, Tensor], name: str) -> RAGCN:
         body_slots=2,
     )
     classes = len(first["fcn.bias"])
-    model = RAGCN(config, "ntu25", [f"A{n}" for n in range(classes)], name=name)
+    model = RAGCN(config, "ntu25", CLASSES[:classes], name=name)
     for stream, tensors in zip(model.streams, streams, strict=True):
         stream.load_state_dict(_convert_stream(tensors))
     with torch.no_grad():

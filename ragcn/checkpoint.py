@@ -9,6 +9,7 @@ from safetensors.torch import save
 
 from ragcn.authors import import_checkpoint
 from ragcn.config import Config
+from ragcn.devices import choose_device
 from ragcn.errors import RagcnError
 from ragcn.files import PathLike, atomic_path, check_format_version
 from ragcn.nn.model import RAGCN
@@ -41,8 +42,11 @@ def save_model(model: RAGCN, path: PathLike) -> None:
         scratch.write_bytes(save(tensors, {"ragcn": json.dumps(header)}))
 
 
-def load_model(source: PathLike, device: str | torch.device = "cpu") -> RAGCN:
-    """Open a shipped model by name, a run folder, a saved model or one of the authors' `.pth.tar` files."""
+def load_model(source: PathLike, device: str = "cpu") -> RAGCN:
+    """Open a shipped model by name, a run folder, a saved model or one of the authors' `.pth.tar` files.
+
+    `device="auto"` puts it on a GPU if there is one.
+    """
     path = SHIPPED / f"{source}.safetensors" if source in shipped_models() else Path(source).expanduser()
     if path.is_dir():
         if not (path / RUN_MODEL).exists():
@@ -52,7 +56,7 @@ def load_model(source: PathLike, device: str | torch.device = "cpu") -> RAGCN:
         raise RagcnError(f"{source} is not a file, a run folder or a shipped model ({', '.join(shipped_models())}).")
     with torch.random.fork_rng(devices=[]):  # building a network draws initial weights
         model = import_checkpoint(path) if path.suffix.lower() in (".tar", ".pth", ".pt") else _read(path)
-    return model.to(device).eval()
+    return model.to(choose_device(device)).eval()
 
 
 def _read(path: Path) -> RAGCN:

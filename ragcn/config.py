@@ -4,6 +4,7 @@ import dataclasses
 import math
 import numbers
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,53 +43,58 @@ RECIPES: dict[str, dict[str, Any]] = {
 }
 
 
+def _setting(default: Any, meaning: str, low: float = 0, high: float = 1, choices: Sequence[str] = ()) -> Any:
+    return dataclasses.field(default=default, metadata={"meaning": meaning, "range": (low, high), "choices": choices})
+
+
 @dataclass(frozen=True)
 class Config:
-    """The defaults are the `default` recipe. docs/training.md describes each field."""
+    """The defaults are the `default` recipe. Each field is also a TOML key and a flag of `ragcn train`."""
 
     # The network
-    streams: int = 3
-    width: int = 16
-    max_distance: int = 1
-    window: int = 5
-    neighbour_importance: float = 0.1
-    dropout: float = 0.0
-    features: tuple[str, ...] = FEATURES
+    streams: int = _setting(3, "Number of streams", 1, 4)
+    width: int = _setting(16, "Channels of the first four layers; later ones have 2 and 4 times as many", 1, 512)
+    max_distance: int = _setting(1, "D: the reach of a graph convolution, in bones", 0, 8)
+    window: int = _setting(5, "L: the length of a temporal convolution; odd", 1, 31)
+    neighbour_importance: float = _setting(0.1, "Initial edge importance of a joint's neighbours", 0, 10)
+    dropout: float = _setting(0.0, "Dropout between the graph and temporal convolutions", 0, 0.99)
+    features: tuple[str, ...] = _setting(FEATURES, "Input features: raw, relative, displacement")
     # The activation module
-    delta: float = 0.3
-    activation: str = "threshold"
-    masks: str = "predicted"
+    delta: float = _setting(0.3, "δ: the share of a map's peak above which a joint is activated")
+    activation: str = _setting("threshold", "How CAM becomes a mask", choices=("threshold", "softmax", "none"))
+    masks: str = _setting("predicted", "Masks at inference", choices=("predicted", "none", "stored"))
     # From a clip to the network's input
-    frames: int = 32
-    resample: bool = True
-    normalize: bool = True
-    fill_gaps: bool = True
-    missing_aware: bool = True
-    body_slots: int = 0
+    frames: int = _setting(32, "Frames that the network sees; a multiple of 4", 4, 4000)
+    resample: bool = _setting(True, "Stretch every clip to that length, rather than pad it")
+    normalize: bool = _setting(True, "Centre clips and scale them by body size")
+    fill_gaps: bool = _setting(True, "Interpolate a joint over the frames in which it is missing")
+    missing_aware: bool = _setting(True, "Set a feature to zero where it touches a missing joint")
+    body_slots: int = _setting(0, "Pad to this many bodies, each with its own statistics; 0 takes any number", 0, 16)
     # Training
-    epochs: int = 80
-    pretrain: bool = True
-    finetune_share: float = 0.25
-    batch_size: int = 16
-    optimizer: str = "adamw"
-    learning_rate: float = 5e-3
-    finetune_rate_share: float = 0.3
-    weight_decay: float = 0.05
-    label_smoothing: float = 0.1
-    masked_share: float = 0.5
-    augment: bool = True
-    rotation: float = 20.0
-    train_degraded: bool = True
-    seed: int = 0
+    epochs: int = _setting(80, "Epochs of pretraining", 1, 100_000)
+    pretrain: bool = _setting(True, "Train one stream first; otherwise all streams train for `epochs` from the start")
+    finetune_share: float = _setting(0.25, "Epochs of fine-tuning, as a share of `epochs`", 0.001, 100)
+    batch_size: int = _setting(16, "Clips in a step, over all processes", 1, 65_536)
+    optimizer: str = _setting("adamw", "AdamW with a cosine schedule, or the paper's SGD", choices=("adamw", "sgd"))
+    learning_rate: float = _setting(5e-3, "Peak learning rate of pretraining", 0, math.inf)
+    finetune_rate_share: float = _setting(0.3, "Peak learning rate of fine-tuning, as a share of that", 0, 100)
+    weight_decay: float = _setting(0.05, "Weight decay", 0, 10)
+    label_smoothing: float = _setting(0.1, "Label smoothing", 0, 0.9)
+    masked_share: float = _setting(0.5, "Share of training clips whose later streams are masked")
+    augment: bool = _setting(True, "Trim, warp in time, turn and stretch training clips")
+    rotation: float = _setting(20.0, "Largest such turn about the vertical, in degrees", 0, 180)
+    train_degraded: bool = _setting(True, "Hide frames, parts and joints of training clips, and jitter them")
+    seed: int = _setting(0, "Seed of every random draw", 0, 2**32 - 1)
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            object.__setattr__(self, field.name, _as_type_of(field.default, field.name, getattr(self, field.name)))
-        for name, (low, high) in _RANGES.items():
-            if not low <= getattr(self, name) <= high:
-                raise RagcnError(f"{name} must be between {low} and {high}, not {getattr(self, name)}.")
-        for name, choices in _CHOICES.items():
-            check_choice(name, getattr(self, name), choices)
+            value = _as_type_of(field.default, field.name, getattr(self, field.name))
+            object.__setattr__(self, field.name, value)
+            low, high = field.metadata["range"]
+            if isinstance(value, str):
+                check_choice(field.name, value, field.metadata["choices"])
+            elif not isinstance(value, tuple) and not low <= value <= high:
+                raise RagcnError(f"{field.name} must be between {low} and {high}, not {value}.")
         for feature in self.features or [None]:
             check_choice("feature", feature, FEATURES)
         if self.window % 2 == 0:
@@ -100,6 +106,11 @@ class Config:
     def from_recipe(recipe: str = "default", **settings: Any) -> "Config":
         check_choice("recipe", recipe, RECIPES)
         return Config().replace(**(RECIPES[recipe] | settings))
+
+    @staticmethod
+    def resolve(config: "Config | None", settings: dict[str, Any]) -> "Config":
+        """`config` changed by `settings`, or without one the recipe that they describe."""
+        return Config.from_recipe(**settings) if config is None else config.replace(**settings)
 
     @staticmethod
     def from_toml(path: PathLike, **settings: Any) -> "Config":
@@ -122,32 +133,6 @@ class Config:
         return math.ceil(self.epochs * self.finetune_share)
 
 
-_RANGES: dict[str, tuple[float, float]] = {
-    "streams": (1, 4),
-    "width": (1, 512),
-    "max_distance": (0, 8),
-    "window": (1, 31),
-    "neighbour_importance": (0, 10),
-    "dropout": (0, 0.99),
-    "delta": (0, 1),
-    "frames": (4, 4000),
-    "body_slots": (0, 16),
-    "epochs": (1, 100_000),
-    "finetune_share": (0.001, 100),
-    "batch_size": (1, 65_536),
-    "learning_rate": (0, math.inf),
-    "finetune_rate_share": (0, 100),
-    "weight_decay": (0, 10),
-    "label_smoothing": (0, 0.9),
-    "masked_share": (0, 1),
-    "rotation": (0, 180),
-    "seed": (0, 2**32 - 1),
-}
-_CHOICES = {
-    "activation": ("threshold", "softmax", "none"),
-    "masks": ("predicted", "none", "stored"),
-    "optimizer": ("adamw", "sgd"),
-}
 _ACCEPTED: dict[type, Any] = {bool: bool, int: numbers.Integral, float: numbers.Real, str: str, tuple: list | tuple}
 
 

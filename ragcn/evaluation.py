@@ -32,13 +32,25 @@ class Evaluation:
     def per_class(self) -> pd.DataFrame:
         """The accuracy and the number of clips of each class that occurs."""
         table = self.clips.groupby("label")["correct"].agg(accuracy="mean", clips="size")
-        return table.loc[[name for name in self.classes if name in table.index]]
+        return self._labelled(table.loc[[name for name in self.classes if name in table.index]])
 
     @property
     def confusion(self) -> pd.DataFrame:
         """Counts, with true classes down and predicted classes across."""
         counts = pd.crosstab(self.clips["label"], self.clips["predicted"])
-        return counts.reindex(index=list(self.classes), columns=list(self.classes), fill_value=0)
+        return self._labelled(counts.reindex(index=list(self.classes), columns=list(self.classes), fill_value=0))
+
+    def report(self) -> str:
+        """For a terminal: each class's accuracy, and the rest of its row of the confusion matrix."""
+        confusion, width, lines = self.confusion, max(map(len, self.classes)), []
+        for name, accuracy, count in self.per_class.itertuples():
+            mistakes = ", ".join(f"{other} ({n})" for other, n in confusion.loc[name].items() if n and other != name)
+            lines.append(f"{name:{width}} {accuracy:7.1%} of {count}{'   taken for ' if mistakes else ''}{mistakes}")
+        return "\n".join(lines)
+
+    def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        table.attrs = {"model": self.model, "simulated": self.simulated}
+        return table
 
     def __repr__(self) -> str:
         clips = f"{len(self.clips)} {'simulated ' if self.simulated else ''}clips"

@@ -32,3 +32,9 @@ def write_text(path: PathLike, text: str) -> None:
 def check_format_version(path: PathLike, found: object, supported: int) -> None:
     if str(found) != str(supported):
         raise RagcnError(f"{path} has format version {found}, and this ragcn reads version {supported}. Upgrade ragcn.")
+
+
+def bundled(folder: str) -> Path:
+    """A top-level folder of the project, which a wheel carries inside the package."""
+    package = Path(__file__).parent
+    return package / "bundled" / folder if (package / "bundled").is_dir() else package.parent / folder

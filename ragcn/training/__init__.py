@@ -1,1 +1,1 @@
-"""Training: augmentation, devices, the loop and run folders."""
+"""Training: augmentation, the loop and run folders."""

@@ -15,10 +15,10 @@ import torch.distributed as dist
 from filelock import FileLock
 
 from ragcn.checkpoint import RUN_MODEL, save_model
+from ragcn.devices import Hardware
 from ragcn.errors import RagcnError
 from ragcn.files import PathLike, atomic_path, check_format_version, write_text
 from ragcn.nn.model import RAGCN
-from ragcn.training.devices import Hardware
 
 FORMAT_VERSION = 1
 

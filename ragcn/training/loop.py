@@ -11,10 +11,10 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from ragcn.clip import Clip
+from ragcn.devices import Hardware
 from ragcn.errors import RagcnError
 from ragcn.nn.model import RAGCN, loss
 from ragcn.training.batches import EpochBatches
-from ragcn.training.devices import Hardware
 
 _WARM_UP = 0.15
 _CLONE_NOISE = 0.1

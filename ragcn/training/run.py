@@ -1,12 +1,10 @@
 """`train`: pretrain one stream, then fine-tune all (section IV-B)."""
 
-import hashlib
 import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import torch
 from tqdm.auto import tqdm
@@ -15,16 +13,16 @@ from ragcn.checkpoint import load_model
 from ragcn.clip import Clip
 from ragcn.config import Config
 from ragcn.data.dataset import Clips, Dataset
+from ragcn.devices import Hardware, hardware
 from ragcn.errors import RagcnError
 from ragcn.evaluation import evaluate
 from ragcn.files import PathLike
 from ragcn.nn.model import RAGCN
 from ragcn.nn.reference import ReferenceBody
-from ragcn.training.devices import Hardware, hardware
+from ragcn.training.fingerprint import data_fingerprint, even_sample, model_fingerprint
 from ragcn.training.folder import RunFolder
 from ragcn.training.loop import Stage, start_from
 
-_SAMPLED_CLIPS = 512  # for the reference body and the data's fingerprint
 _OUT_OF_MEMORY = ("out of memory", "can't allocate memory")  # the CPU and MPS raise plain RuntimeErrors
 _SHAPES_A_STREAM = ("width", "max_distance", "window", "features", "body_slots", "resample", "normalize")
 
@@ -48,22 +46,25 @@ def train(
     resumes it, or returns its model once it has finished. `validation` clips are scored after each epoch and never
     steer training. A one-stream `baseline` replaces pretraining. `on_epoch` receives the history so far.
     """
-    config = Config.from_recipe(**settings) if config is None else config.replace(**settings)
+    config = Config.resolve(config, settings)
     clips = clips.train if isinstance(clips, Dataset) else Clips.of(clips)
     classes = _classes(clips)
-    sample = list(clips.take(np.unique(np.linspace(0, len(clips) - 1, _SAMPLED_CLIPS).astype(int)).tolist()))
     with ExitStack() as stack:
         machine = stack.enter_context(hardware(device, precision))
         stack.enter_context(torch.random.fork_rng([machine.device] if machine.device.type == "cuda" else []))
         folder = None if out is None else RunFolder(out, machine)
         if folder:
-            inputs = {"clips": len(clips), "data": _data_fingerprint(clips, sample), "baseline": _fingerprint(baseline)}
+            inputs = {
+                "clips": len(clips),
+                "data": data_fingerprint(clips),
+                "baseline": baseline and model_fingerprint(baseline),
+            }
             stack.enter_context(folder.claim({"config": config.to_dict(), "inputs": inputs}))
             if folder.finished:
                 if progress:
                     tqdm.write(f"{folder.path} has already finished; loading its model.")
-                return load_model(folder.path, machine.device)
-        run = _Run(clips, classes, sample, config, machine, folder, progress and machine.rank == 0)
+                return load_model(folder.path, str(machine.device))
+        run = _Run(clips, classes, config, machine, folder, progress and machine.rank == 0)
         run.validation, run.on_epoch = None if validation is None else Clips.of(validation), on_epoch
         try:
             model = run.train(baseline)
@@ -87,7 +88,6 @@ class _Run:
         self,
         clips: Clips,
         classes: list[str],
-        sample: list[Clip],
         config: Config,
         machine: Hardware,
         folder: RunFolder | None,
@@ -95,14 +95,14 @@ class _Run:
     ) -> None:
         if min(config.batch_size, len(clips)) < machine.processes:
             raise RagcnError(f"{machine.processes} processes need a batch_size, and a data set, of at least that size.")
-        self.clips, self.classes, self.sample, self.config = clips, classes, sample, config
+        self.clips, self.classes, self.config = clips, classes, config
         self.machine, self.folder, self.progress = machine, folder, progress
         self.labels = torch.tensor([classes.index(str(label)) for label in clips.labels])
         self.history, self.saved_stage = folder.load_progress() if folder else ([], None)
 
     def train(self, baseline: RAGCN | None) -> RAGCN:
         config = self.config
-        reference = ReferenceBody.fit(self.sample) if baseline is None else baseline.reference
+        reference = ReferenceBody.fit(even_sample(self.clips)) if baseline is None else baseline.reference
         model = self._new_model(config, reference)
         if baseline is None and (config.streams == 1 or not config.pretrain):
             return self._fit("train", model, config.epochs, config.learning_rate)
@@ -116,7 +116,7 @@ class _Run:
 
     def _new_model(self, config: Config, reference: ReferenceBody) -> RAGCN:
         torch.manual_seed(config.seed)
-        first = self.sample[0]
+        first = self.clips[0]
         name = f"{first.source}-{config.streams}s" if first.source else None
         return RAGCN(config, first.skeleton, self.classes, first.positions.shape[-1], reference, name)
 
@@ -160,17 +160,3 @@ def _check_baseline(baseline: RAGCN, model: RAGCN) -> None:
             raise RagcnError(
                 f"Baseline {baseline.name!r} does not fit: its {name} is {found[name]}, not {wanted[name]}."
             )
-
-
-def _data_fingerprint(clips: Clips, sample: list[Clip]) -> str:
-    digest = hashlib.sha256(repr((clips.names, clips.labels)).encode())
-    for clip in sample:
-        digest.update(clip.upright.tobytes())
-    return digest.hexdigest()[:16]
-
-
-def _fingerprint(model: RAGCN | None) -> str | None:
-    if model is None:
-        return None
-    weights = torch.cat([parameter.detach().flatten().cpu() for parameter in model.parameters()])
-    return hashlib.sha256(weights.numpy().tobytes()).hexdigest()[:16]

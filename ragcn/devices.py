@@ -1,4 +1,4 @@
-"""Where, at what precision and with how many processes training runs."""
+"""Where, at what precision and with how many processes a model runs."""
 
 import os
 from collections.abc import Iterator

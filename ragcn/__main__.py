@@ -1,0 +1,5 @@
+"""`python -m ragcn`, which is how torchrun starts the command."""
+
+from ragcn.cli import main
+
+main()

@@ -1,0 +1,9 @@
+from .runner import ablate as ablate
+from .summary import overview as overview
+from .summary import paired_difference as paired_difference
+from .summary import robustness_summary as robustness_summary
+from .summary import summarize as summarize
+from .sweeps import SWEEPS as SWEEPS
+from .tables import load_table as load_table
+from .tables import published as published
+from .tables import save_table as save_table
