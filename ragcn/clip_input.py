@@ -25,7 +25,7 @@ def check_size(frames: int, bodies: int) -> None:
         raise RagcnError("there are no frames." if frames < 1 else "there are no bodies.")
     if frames > MAX_FRAMES or bodies > MAX_BODIES:
         raise RagcnError(
-            f"{frames:,} frames of {bodies:,} bodies is past the limit of {MAX_FRAMES:,} frames and {MAX_BODIES} bodies."
+            f"{frames:,} frames of {bodies:,} bodies is past the limit: {MAX_FRAMES:,} frames, {MAX_BODIES} bodies."
         )
 
 

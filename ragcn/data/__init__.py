@@ -1,6 +1,19 @@
 """Data sets and file readers."""
 
-from ragcn.data.catalog import load_dataset
+from ragcn.data.catalog import DATASETS, is_clip_file, load_dataset
+from ragcn.data.csv_writer import write_csv
 from ragcn.data.dataset import Clips, Dataset, describe
+from ragcn.data.readers import read_clip
+from ragcn.data.report import Report
 
-__all__ = ["Clips", "Dataset", "describe", "load_dataset"]
+__all__ = [
+    "DATASETS",
+    "Clips",
+    "Dataset",
+    "Report",
+    "describe",
+    "is_clip_file",
+    "load_dataset",
+    "read_clip",
+    "write_csv",
+]

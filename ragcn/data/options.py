@@ -6,8 +6,10 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ragcn.clip import Clip
-from ragcn.errors import RagcnError
-from ragcn.skeleton import Skeleton
+from ragcn.clip_input import CHANNELS
+from ragcn.errors import RagcnError, check_choice
+from ragcn.layouts import SkeletonLike, layout
+from ragcn.skeleton import UP_AXES, Skeleton
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,23 @@ class ReadOptions:
     channels: str | None = None
     min_confidence: float = 0.0
     fps: float | None = None
+
+    @classmethod
+    def checked(
+        cls,
+        skeleton: SkeletonLike | None,
+        up: str | None,
+        channels: str | None,
+        min_confidence: float,
+        fps: float | None,
+    ) -> "ReadOptions":
+        """Refuse a mistyped option once, rather than once for each file."""
+        if up is not None:
+            up = up.lower().removeprefix("+")
+            check_choice("up axis", up, UP_AXES)
+        if channels is not None:
+            check_choice("channels", channels, CHANNELS)
+        return cls(None if skeleton is None else layout(skeleton), up, channels, min_confidence, fps)
 
     def clip(self, positions: ArrayLike, skeleton: Skeleton, name: str, **found: Any) -> Clip:
         """A clip from what a reader `found`, overruled by what the user declared."""

@@ -45,6 +45,7 @@ def read(file: File, options: ReadOptions) -> Clip:
         table = read_table(file)
         if table.width != 91:
             raise RagcnError(f"line {table.lines[0]}: {table.width} values, where SBU has a frame number and 90 more.")
+        table.check_width(91, 91)
         stored = table.numbers(range(1, 91)).reshape(-1, 2, 15, 3)
         positions = np.where(stored.any(-1, keepdims=True), stored * _SCALE + _SHIFT, np.nan)
         match = FILE_NAME.search(Path(str(file)).absolute().as_posix())

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ragcn.data.sources import File
 from ragcn.errors import RagcnError
+from ragcn.skeleton_mapping import words
 
 _BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null", "-", "--", "?"})
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -51,7 +52,6 @@ class Table:
 
     def numbers(self, columns: Sequence[int]) -> NDArray[np.float64]:
         """(row, column), with NaN for a blank cell."""
-        self.check_width(max(columns) + 1, max(self.width, max(columns) + 1))
         cells = list(map(itemgetter(*columns), self.rows)) if len(columns) > 1 else [[r[columns[0]]] for r in self.rows]
         try:
             return np.array(cells, dtype=np.float64)
@@ -90,6 +90,12 @@ def read_table(file: File) -> Table:
     if not numbered:
         raise RagcnError("line 1: the table is empty.")
     return Table([row for _, row in numbered], [line for line, _ in numbered])
+
+
+def column_named(cells: Sequence[str], names: Iterable[str]) -> int | None:
+    """The column of the first of `names` that a header has, whatever its case, spacing and unit in brackets."""
+    plain = ["".join(words(cell.partition("(")[0])) for cell in cells]
+    return next((plain.index(name) for name in names if name in plain), None)
 
 
 def is_number(cell: str) -> bool:

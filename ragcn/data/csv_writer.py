@@ -1,0 +1,23 @@
+"""A clip as a wide table."""
+
+import csv
+
+import numpy as np
+
+from ragcn.clip import Clip
+from ragcn.files import PathLike, atomic_path
+
+
+def write_csv(clip: Clip, path: PathLike) -> None:
+    """Write a row for each frame and body, as `read_clip` reads them. A missing joint's cells are blank."""
+    axes = "xyz"[: clip.positions.shape[-1]]
+    # A spreadsheet would run a cell that starts like a formula.
+    joints = [
+        f"'{joint}" if joint.startswith(("=", "+", "-", "@", "\t", "\r")) else joint for joint in clip.skeleton.joints
+    ]
+    values = clip.positions.reshape(clip.frames * clip.bodies, -1)
+    cells = np.where(np.isnan(values), "", values.astype(str)).tolist()
+    with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["frame", "body", *(f"{joint}_{axis}" for joint in joints for axis in axes)])
+        writer.writerows([*divmod(row, clip.bodies), *cells[row]] for row in range(len(cells)))
