@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import singledispatch
 from itertools import islice
 
 import pandas as pd
@@ -62,6 +63,7 @@ def run_batches(model: RAGCN, clips: Iterable[Clip]) -> Iterator[Pass]:
                 start, frames = end, 0
 
 
+@singledispatch  # a wrapped model of the user's own registers here
 def logits(model: RAGCN, clips: Iterable[Clip]) -> Float[Tensor, "clip output class_"]:
     """On the CPU, in the clips' order. Output 0 is the fused decision and output s is stream s."""
     indices, rows = [], [torch.empty(0, 1 + model.config.streams, len(model.classes))]

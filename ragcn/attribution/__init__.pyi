@@ -1,8 +1,13 @@
-from .baselines import BASELINES as BASELINES
+from .comparison import EVIDENCE as EVIDENCE
+from .comparison import Comparison as Comparison
+from .comparison import compare as compare
 from .custom import CustomModel as CustomModel
 from .custom import Model as Model
 from .explanation import Explanation as Explanation
 from .methods import METHODS as METHODS
 from .methods import explain as explain
 from .methods import methods_for as methods_for
+from .question import BASELINES as BASELINES
 from .streams import atlas as atlas
+from .streams import coverage as coverage
+from .summary import summarize as summarize

@@ -6,8 +6,6 @@ from ragcn.attribution.question import Question
 from ragcn.clip import Clip, Positions
 from ragcn.errors import RagcnError
 
-BASELINES = ("still", "mean_pose", "zeros")
-
 
 def origin(question: Question) -> Positions:
     """The upright point that the network sees as zero."""

@@ -11,9 +11,8 @@ from torch import Tensor, nn
 from ragcn import inference
 from ragcn.clip import Clip
 from ragcn.errors import RagcnError
-from ragcn.layouts import layout
+from ragcn.layouts import SkeletonLike, layout
 from ragcn.nn.model import RAGCN
-from ragcn.skeleton import Skeleton
 
 Joints = Float[Tensor, "n frame body joint coord"]
 
@@ -28,7 +27,7 @@ class CustomModel(nn.Module):
     def __init__(
         self,
         network: nn.Module,
-        skeleton: Skeleton | str,
+        skeleton: SkeletonLike,
         classes: Sequence[str],
         *,
         to_input: Callable[[Joints], Tensor] | None = None,
@@ -71,13 +70,11 @@ class CustomModel(nn.Module):
 Model = RAGCN | CustomModel
 
 
-def logits(model: Model, clips: Iterable[Clip]) -> Float[Tensor, "clip output class_"]:
-    """`ragcn.inference.logits` for either kind of model. A custom model has one output."""
-    if isinstance(model, RAGCN):
-        return inference.logits(model, clips)
+@inference.logits.register(CustomModel)
+def _logits(model: CustomModel, clips: Iterable[Clip]) -> Float[Tensor, "clip 1 class_"]:
     rows = [torch.empty(0, len(model.classes))]
     with inference.evaluating(model), torch.no_grad():
         for _, alike in groupby(map(model.joints, clips), key=lambda joints: joints.shape):
-            while batch := list(islice(alike, model.batch_size)):  # noqa: B031
+            while batch := list(islice(alike, model.batch_size)):
                 rows.append(model(torch.stack(batch).to(model.device)).float().cpu())
     return torch.cat(rows)[:, None]

@@ -8,9 +8,10 @@ from jaxtyping import Float, Int
 from torch import Tensor
 
 from ragcn.attribution.baselines import baseline_clip
-from ragcn.attribution.custom import logits
+from ragcn.attribution.explanation import GROUPINGS
 from ragcn.attribution.question import Question
 from ragcn.errors import check_choice
+from ragcn.inference import logits
 
 Kept = Float[Tensor, "n frame body joint"]  # 1 leaves a joint where it is, and 0 moves it to the baseline
 
@@ -40,7 +41,7 @@ class Deletion:
 
     def groups(self, by: str) -> Int[Tensor, "1 frame body joint"]:
         """A number for each joint, or each part, of each body."""
-        check_choice("grouping", by, ("joint", "part"))
+        check_choice("grouping", by, GROUPINGS)
         frames, bodies, joints = self.present.shape
         numbers = torch.arange(joints)
         if by == "part":
@@ -49,7 +50,7 @@ class Deletion:
         return (numbers + (numbers.max() + 1) * torch.arange(bodies)[:, None]).repeat(1, frames, 1, 1)
 
     def shared_out(self, effects: Kept, groups: Tensor) -> Float[Tensor, "frame body joint"]:
-        """Captum gives each cell its whole group's effect. Divide it among those present, so that sums mean something."""
+        """Captum gives each cell its whole group's effect. Divide it among those present, so that sums hold."""
         sizes = torch.bincount(groups[0].flatten(), self.present.flatten().float())
         return effects[0] * self.present / sizes[groups[0]].clamp(min=1)
 

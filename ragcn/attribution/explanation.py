@@ -1,5 +1,6 @@
 """The result of explaining one clip."""
 
+import html
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,10 +10,14 @@ import torch
 import xarray as xr
 
 from ragcn.clip import Clip
+from ragcn.errors import check_choice
+from ragcn.files import PathLike
 from ragcn.nn.activation import activation_map
 
+GROUPINGS = ("joint", "part")
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
     """Signed scores on a clip's own frames and joints, with what they explain."""
 
@@ -43,6 +48,50 @@ class Explanation:
         values = torch.from_numpy(maps.to_numpy()).reshape(-1, *self.score.shape)
         active = activation_map(values, torch.from_numpy(self.clip.present), self.delta if delta is None else delta)
         return maps.copy(data=active.reshape(maps.shape).numpy())
+
+    def ranking(self, by: str = "joint", body: int | None = None) -> pd.Series:
+        """The total score of each "joint" or "part", highest first, on one body or on all together."""
+        check_choice("grouping", by, GROUPINGS)
+        scores, skeleton = self.score.to_numpy() * self.clip.present, self.clip.skeleton
+        if body is not None:
+            check_choice("body", body, range(self.clip.bodies))
+            scores = scores[:, [body]]
+        totals = pd.Series(scores.sum(axis=(0, 1)), list(skeleton.joints))
+        if by == "part":
+            totals = pd.Series({part: totals.iloc[list(members)].sum() for part, members in skeleton.parts.items()})
+        return totals.sort_values(ascending=False, kind="stable").rename("score").rename_axis(by)
+
+    def save(self, path: PathLike) -> None:
+        """Write one safetensors file, clip included. It opens without the model."""
+        from ragcn.attribution import storage
+
+        storage.write(self, path)
+
+    @staticmethod
+    def load(path: PathLike) -> "Explanation":
+        from ragcn.attribution import storage
+
+        return storage.read(path)
+
+    def _facts(self) -> dict[str, str]:
+        facts = {
+            "method": self.method,
+            "target": self.target + (f" rather than {self.against}" if self.against else ""),
+            "model": self.model + (f", stream {self.stream}" if self.stream else ""),
+            "clip": self.clip.name + (" (simulated)" if self.clip.simulated else ""),
+            "predicted": f"{self.predicted} ({self.probabilities.loc['fused'].to_numpy().max():.0%})",
+            "baseline": self.baseline,
+            "convergence error": None if self.convergence_error is None else f"{self.convergence_error:.2%}",
+            "top joints": ", ".join(self.ranking().index[:3]),
+        }
+        return {name: text for name, text in facts.items() if text is not None}
+
+    def __repr__(self) -> str:
+        return "<Explanation " + "; ".join(f"{name}: {text}" for name, text in self._facts().items()) + ">"
+
+    def _repr_html_(self) -> str:
+        rows = (f"<tr><th>{name}</th><td>{html.escape(text)}</td></tr>" for name, text in self._facts().items())
+        return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>'
 
 
 def labelled(values: np.ndarray | torch.Tensor, clip: Clip) -> xr.DataArray:

@@ -5,9 +5,8 @@ from captum.attr import DeepLift, GradientShap, InputXGradient, IntegratedGradie
 from torch import Tensor
 
 from ragcn.attribution.explanation import Explanation
-from ragcn.attribution.methods import check_count
 from ragcn.attribution.probe import Probe, probing, seeded
-from ragcn.attribution.question import Question
+from ragcn.attribution.question import Question, check_count
 from ragcn.degrade import units_per_metre
 
 _POINTS = 4  # Gauss-Legendre points on each piece of the path

@@ -1,13 +1,11 @@
 """One verb for every attribution method."""
 
 import inspect
-import numbers
 from collections.abc import Callable, Iterable
 from functools import partial
 from importlib import import_module
 from typing import Any, overload
 
-from ragcn.attribution.baselines import BASELINES
 from ragcn.attribution.custom import CustomModel, Model
 from ragcn.attribution.explanation import Explanation
 from ragcn.attribution.question import Question, ask
@@ -32,10 +30,16 @@ _MODULES = {
 METHODS = tuple(_MODULES)
 
 Method = str | Callable[..., Any]  # a name, a Captum class, or a function that builds one around a model
+Runner = Callable[[Question], Explanation]
 
 
 def methods_for(model: Model) -> tuple[str, ...]:
     """The methods that work on this model. CAM and Grad-CAM need RA-GCN's layers."""
+    if not isinstance(model, RAGCN | CustomModel):
+        raise RagcnError(
+            f"A {type(model).__name__} is not a model that ragcn knows. Open one with ragcn.load_model, "
+            "or wrap your own network in ragcn.attribution.CustomModel."
+        )
     return tuple(name for name in METHODS if isinstance(model, RAGCN) or name not in ("cam", "grad_cam"))
 
 
@@ -61,32 +65,23 @@ def explain(
     predicted class; `against` subtracts another class's logit. `stream` counts from 1, and None is the fused output.
     `baseline` is "still" (the opening pose, held), "mean_pose" or "zeros".
     """
-    if not isinstance(model, RAGCN | CustomModel):
-        raise RagcnError(
-            f"A {type(model).__name__} is not a model that ragcn knows. Open one with ragcn.load_model, "
-            "or wrap your own network in ragcn.attribution.CustomModel."
-        )
-    check_choice("baseline", baseline, BASELINES)
-    check_count("seed", seed, 0, 2**32 - 1)
-    run = _resolve(model, method, options)
+    run = runner(model, method, options)
     questions = ask(model, [clips] if isinstance(clips, Clip) else clips, target, against, stream, baseline, seed)
     answers = {index: run(question) for index, question in questions}
     return answers[0] if isinstance(clips, Clip) else [answers[index] for index in range(len(answers))]
 
 
-def check_count(name: str, value: object, low: int = 1, high: int = 100_000) -> None:
-    if not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
-        raise RagcnError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
-
-
-def _resolve(model: Model, method: Method, options: dict[str, Any]) -> Callable[[Question], Explanation]:
+def runner(model: Model, method: Method, options: dict[str, Any]) -> Runner:
+    fitting = methods_for(model)
     if callable(method):
         return partial(import_module("ragcn.attribution.any_captum").attribute, build=method, **options)
     check_choice("method", method, METHODS)
-    if method not in methods_for(model):
-        raise RagcnError(f"{method} needs an RA-GCN. For {model.name!r}, choose from: {', '.join(methods_for(model))}.")
+    if method not in fitting:
+        raise RagcnError(f"{method} needs an RA-GCN. For {model.name!r}, choose from: {', '.join(fitting)}.")
     function = getattr(import_module(f"ragcn.attribution.{_MODULES[method]}"), method)
     own = list(inspect.signature(function).parameters)[1:]
     for name in options:
-        check_choice(f"{method} option", name, [*own, "target", "against", "stream", "baseline", "seed"])
+        if not own:
+            raise RagcnError(f"Unknown option {name!r}: {method} has no options of its own.")
+        check_choice(f"{method} option", name, own)
     return partial(function, **options)

@@ -7,9 +7,8 @@ from captum.attr import FeatureAblation, Occlusion, ShapleyValues, ShapleyValueS
 
 from ragcn.attribution.deletion import Deletion
 from ragcn.attribution.explanation import Explanation
-from ragcn.attribution.methods import check_count
 from ragcn.attribution.probe import seeded
-from ragcn.attribution.question import Question
+from ragcn.attribution.question import Question, check_count
 
 AT_ONCE = 128  # variants handed over together; inference batches them further
 _EXACT_PARTS = 5

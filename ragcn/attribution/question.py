@@ -1,5 +1,6 @@
 """What is to be explained: one clip, the model's answer to it, and the logit of interest."""
 
+import numbers
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,14 +11,16 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from ragcn.attribution.custom import Model, logits
+from ragcn.attribution.custom import Model
 from ragcn.attribution.explanation import Explanation, labelled
 from ragcn.clip import Clip
 from ragcn.config import Config
 from ragcn.errors import RagcnError, check_choice
-from ragcn.inference import run_batches
+from ragcn.inference import logits, run_batches
 from ragcn.nn.model import RAGCN
 from ragcn.nn.prepare import Prepared
+
+BASELINES = ("still", "mean_pose", "zeros")
 
 Cells = Float[Tensor, "frame body joint"]
 
@@ -100,6 +103,8 @@ def ask(
     seed: int = 0,
 ) -> Iterator[tuple[int, Question]]:
     """A question for each clip, with the clip's place among those given. The order is that of the batches."""
+    check_choice("baseline", baseline, BASELINES)
+    check_count("seed", seed, 0, 2**32 - 1)
     for name in (target, against):
         if name is not None:
             check_choice("class", name, model.classes)
@@ -107,9 +112,19 @@ def ask(
         if not isinstance(model, RAGCN):
             raise RagcnError(f"Model {model.name!r} has no streams. Leave out `stream`.")
         check_choice("stream", stream, range(1, len(model.streams) + 1))
-    for index, clip, scores, trace in _run(model, list(clips)):
+        stream = int(stream)
+    clips = list(clips)
+    for clip in clips:
+        if not isinstance(clip, Clip):
+            raise RagcnError(f"Expected clips, not a {type(clip).__name__}. ragcn.Clip(positions, skeleton) makes one.")
+    for index, clip, scores, trace in _run(model, clips):
         chosen = model.classes[int(scores[0].argmax())] if target is None else target
         yield index, Question(model, clip, scores, trace, chosen, against, stream, baseline, seed)
+
+
+def check_count(name: str, value: object, low: int = 1, high: int = 100_000) -> None:
+    if not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
+        raise RagcnError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
 
 
 def _run(model: Model, clips: list[Clip]) -> Iterator[tuple[int, Clip, Tensor, Trace | None]]:
