@@ -1,0 +1,100 @@
+"""Explanations as the player takes them: plain values, with each array as bytes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap
+from numpy.typing import ArrayLike
+
+from ragcn.attribution.explanation import Explanation
+from ragcn.clip import Clip
+from viz import theme
+from viz.paint import method_name
+from viz.scene import VIEWS, scene
+
+Rows = Mapping[str, Sequence[Explanation]]  # for each title: one run of a model, explained by one or more methods
+
+_BARS = 3
+# On a dark page the strongest evidence must be the brightest.
+_ON_DARK = LinearSegmentedColormap.from_list("dark", ["#8CCBFF", "#3F7FB8", "#3A3D42", "#D2603F", "#FFB48A"])
+_SCALES = {"light": theme.hex_colors(theme.DIVERGING, 65), "dark": theme.hex_colors(_ON_DARK, 65)}
+
+
+def payload(clip: Clip, rows: Rows) -> dict[str, Any]:
+    """`clip` frames the picture. Each row explains it, or a degraded copy of it."""
+    placed = scene(clip)
+    tags = [f"label: {clip.label}" if clip.label else None, clip.source, "simulated" if clip.simulated else None]
+    return {
+        "title": clip.name,
+        "tags": [tag for tag in tags if tag],
+        "frames": clip.frames,
+        "bodies": clip.bodies,
+        "fps": float(clip.fps),
+        "joints": list(clip.skeleton.joints),
+        "bones": placed.bones.tolist(),
+        "parts": [[name, list(map(int, members))] for name, members in clip.skeleton.parts.items()],
+        "points": _floats(placed.points),
+        "floor": placed.floor.round(4).tolist(),
+        "flat": placed.flat,
+        "view": list(placed.view),
+        "views": {name: list(view) for name, view in VIEWS.items()},
+        "scales": _SCALES,
+        "rows": [
+            _row(title, found, None if found[0].clip is clip else _floats(placed.place(found[0].clip.upright)))
+            for title, found in rows.items()
+        ],
+    }
+
+
+def telling_frame(explanation: Explanation) -> int:
+    """Where the evidence peaks, which is the frame to open on. A score spans several frames: take their middle."""
+    evidence = np.where(explanation.clip.present, explanation.score, 0).clip(min=0).sum(axis=(1, 2))
+    peaks = np.flatnonzero(evidence >= 0.999 * evidence.max())
+    return int(peaks[len(peaks) // 2]) if len(peaks) else 0
+
+
+def _row(title: str, found: Sequence[Explanation], points: bytes | None) -> dict[str, Any]:
+    first = found[0]
+    question = f"why {first.target}" + (f" rather than {first.against}?" if first.against else "?")
+    if len(found) == 1 and first.stream is None and first.streams is not None and len(first.streams) > 1:
+        panels = [_panel(first, "Fused", first.score, None)]
+        panels += [_panel(first, f"Stream {at}", score, at) for at, score in enumerate(first.streams.data, start=1)]
+    else:
+        panels = [_panel(each, _name(each), each.score, each.stream) for each in found]
+    return {
+        "title": title,
+        "question": question,
+        "predicted": first.predicted,
+        "probability": float(first.probabilities.loc["fused"].max()),
+        "correct": None if first.clip.label is None else first.clip.label == first.predicted,
+        "points": points,
+        "panels": panels,
+    }
+
+
+def _name(explanation: Explanation) -> str:
+    name = method_name(explanation.method)
+    return name[0].upper() + name[1:] + (f", stream {explanation.stream}" if explanation.stream else "")
+
+
+def _panel(explanation: Explanation, title: str, score: ArrayLike, stream: int | None) -> dict[str, Any]:
+    probabilities = explanation.probabilities.iloc[stream or 0].sort_values(ascending=False)
+    asked = [name for name in (explanation.target, explanation.against) if name]
+    shown = list(dict.fromkeys([*asked, *probabilities.index[:_BARS]]))[:_BARS]
+    seen = explanation.seen[stream - 1].to_numpy() if stream and explanation.seen is not None else None
+    return {
+        "title": title,
+        "color": theme.STREAMS[stream].color if stream else None,
+        "score": _floats(np.nan_to_num(score)),
+        "seen": None if seen is None else seen.tobytes(),
+        "bars": [
+            {"name": name, "probability": float(probability), "explained": name in asked}
+            for name, probability in probabilities.items()
+            if name in shown
+        ],
+    }
+
+
+def _floats(values: ArrayLike) -> bytes:
+    return np.asarray(values, "<f4").tobytes()

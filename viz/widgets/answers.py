@@ -1,0 +1,97 @@
+"""From a question to explanations. Recent ones are kept, so a what-if never recomputes the clean row."""
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import ragcn
+from ragcn.attribution import METHODS, Explanation, Model, methods_for
+from ragcn.errors import RagcnError, check_choice
+from ragcn.files import PathLike
+from ragcn.nn.model import RAGCN
+from viz.player.page import numbered
+from viz.widgets.library import Library
+from viz.widgets.question import Question, WhatIf
+
+Models = Model | PathLike | Iterable[Model | PathLike]
+
+
+class Answers:
+    def __init__(self, models: Models, library: Library) -> None:
+        given = list(models) if isinstance(models, Iterable) and not isinstance(models, str) else [models]
+        loaded = [ragcn.load_model(each) if isinstance(each, str | os.PathLike) else each for each in given]
+        if not loaded or not all(isinstance(each, Model) for each in loaded):
+            raise RagcnError(
+                "The explorer takes a model or a list of them, then clips. Open one with ragcn.load_model, "
+                "or wrap your own network in ragcn.attribution.CustomModel."
+            )
+        self.models: dict[str, Model] = dict(zip(numbered([each.name for each in loaded]), loaded, strict=True))
+        self._library = library
+        self._explain = lru_cache(maxsize=48)(self._compute)
+
+    def shown(self, question: Question) -> list[Model]:
+        for name in question.models:
+            check_choice("model", name, self.models)
+        return [self.models[name] for name in question.models]
+
+    def classes(self, question: Question) -> list[str]:
+        """Those that every model on show knows."""
+        first, *others = self.shown(question)
+        return [name for name in first.classes if all(name in other.classes for other in others)]
+
+    def methods(self, question: Question) -> list[str]:
+        """Those that fit at least one model on show."""
+        return [name for name in METHODS if any(name in methods_for(model) for model in self.shown(question))]
+
+    def can_rerun(self, question: Question) -> bool:
+        return any(map(_has_masks, self.shown(question)))
+
+    def rows(self, question: Question) -> dict[str, list[Explanation]]:
+        """For each model: its clean run, then its what-if, both explained for the same class."""
+        rows = {}
+        for name, model in zip(question.models, self.shown(question), strict=True):
+            delta = question.delta if _has_masks(model) else None
+            title = name if delta is None else f"{name} at δ = {delta:g}"
+            target, against = question.target, question.against
+            if against is not None:
+                target = target or self._predict(name, delta, question.clip)
+                against = None if against == target else against
+            for what_if in dict.fromkeys([WhatIf(), question.what_if]):
+                found = []
+                for method in fitting(question.methods, methods_for(model)):
+                    found.append(self._explain(name, delta, question.clip, what_if, method, target, against))
+                    target = found[0].target
+                rows[f"{title}, {what_if}" if what_if else title] = found
+        return rows
+
+    def _run_as(self, name: str, delta: float | None) -> Model:
+        model = self.models[name]
+        if delta is None or not isinstance(model, RAGCN):
+            return model
+        return model.with_settings(delta=delta, masks="predicted")
+
+    def _predict(self, name: str, delta: float | None, place: int) -> str:
+        return str(ragcn.predict(self._run_as(name, delta), self._library.load(place)).iloc[0].idxmax())
+
+    def _compute(
+        self,
+        name: str,
+        delta: float | None,
+        place: int,
+        what_if: WhatIf,
+        method: str,
+        target: str | None,
+        against: str | None,
+    ) -> Explanation:
+        clip = self._library.load(place)
+        changed = what_if(clip) if what_if else clip
+        return ragcn.explain(self._run_as(name, delta), changed, method, target=target, against=against)
+
+
+def fitting(methods: Sequence[str], available: Sequence[str]) -> list[str]:
+    """The methods that are available, or else the best one that every model supports."""
+    return [method for method in methods if method in available] or ["integrated_gradients"]
+
+
+def _has_masks(model: Model) -> bool:
+    return isinstance(model, RAGCN) and model.config.streams > 1 and model.config.activation == "threshold"
