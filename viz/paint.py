@@ -14,7 +14,14 @@ from viz import theme
 MODES = ("activated", "heat", "seen")
 Explanations = Explanation | Sequence[Explanation]
 
-_METHOD_NAMES = {"cam": "CAM", "grad_cam": "Grad-CAM", "deeplift": "DeepLift", "gradient_shap": "GradientSHAP"}
+_METHOD_NAMES = {
+    "cam": "CAM",
+    "grad_cam": "Grad-CAM",
+    "deeplift": "DeepLift",
+    "gradient_shap": "GradientSHAP",
+    "integrated_gradients": "Integrated Gradients",
+    "input_x_gradient": "Input × gradient",
+}
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,7 @@ class Key:
     hollow: bool = False
 
 
-HIDDEN = Key("hidden from this stream (Eq. 5)", theme.MUTED, hollow=True)
+HIDDEN = Key("hollow: hidden from the stream", theme.MUTED, hollow=True)
 FOR = Key("evidence for", theme.hex_colors(theme.DIVERGING, 11)[-2])
 AGAINST = Key("against", theme.hex_colors(theme.DIVERGING, 11)[1], "v")
 
@@ -58,7 +65,7 @@ class Row:
 def heat(score: ArrayLike, limit: float | None = None) -> Paint:
     """Signed scores on the diverging scale, which ends at `limit` or at their largest magnitude."""
     values = np.nan_to_num(np.asarray(score, np.float64))
-    scale = "score ÷ the map's " + ("peak" if limit is None else "colour limit")
+    scale = "score ÷ the map’s " + ("peak" if limit is None else "colour limit")
     return Paint(heat=(values / (limit or np.abs(values).max() or 1)).clip(-1, 1), keys=(FOR, AGAINST), scale=scale)
 
 
@@ -66,9 +73,9 @@ def activated(explanation: Explanation, delta: float | None = None) -> Paint:
     """Activated joints (Eq. 4), each in the colour of the first stream that activates it."""
     active = explanation.activated(delta).to_numpy()
     if explanation.streams is None:
-        name = "activated" if explanation.method != "cam" else "fused map"
+        name = "activated" if explanation.method != "cam" else "activated in the fused map"
         return _marked(active, _key(explanation.stream or "fused", name))
-    keys = [_key(stream, f"stream {stream}") for stream in range(1, len(active) + 1)]
+    keys = [_key(stream, f"first activated by stream {stream}") for stream in range(1, len(active) + 1)]
     return Paint(np.where(active.any(axis=0), active.argmax(axis=0) + 1, 0), keys, "not activated")
 
 
@@ -94,8 +101,8 @@ def rows_of(
     if delta is not None and not 0 <= delta <= 1:
         raise RagcnError(f"delta must be between 0 and 1, not {delta}.")
     found = listed(explanations)
-    if labels is not None and len(labels) != len(found):
-        raise RagcnError(f"There are {len(labels)} labels for {len(found)} explanations.")
+    if labels is not None and (isinstance(labels, str) or len(labels) != len(found)):
+        raise RagcnError(f"labels must be a list of {len(found)}, one for each explanation, not {labels!r}.")
     rows = []
     for label, each in zip(labels or _labels(found), found, strict=True):
         if mode == "seen" and each.seen is None:
@@ -117,24 +124,31 @@ def by_stream(explanations: Explanations, mode: str, each_stream: bool) -> bool:
 def caption(found: Sequence[Explanation], mode: str, delta: float | None) -> tuple[str, str]:
     """A title, and a line that says what made the picture."""
     targets = {f"“{each.target}”" + (f" rather than “{each.against}”" if each.against else ""): 0 for each in found}
-    subject = {"activated": "Activated joints", "heat": "Attribution", "seen": "What each stream saw"}[mode]
-    facts = [", ".join(dict.fromkeys(method_name(each.method) for each in found))]
-    facts.append(", ".join(dict.fromkeys(each.model for each in found)))
+    title = ("Attribution" if mode == "heat" else "Activated joints") + f" for {', '.join(targets)}"
+    facts = [clip_caption(found[0].clip), ", ".join(dict.fromkeys(each.model for each in found))]
+    facts.append(", ".join(dict.fromkeys(method_name(each.method) for each in found)))
     ran_at = ", ".join(dict.fromkeys(f"{each.delta:g}" for each in found))
     if mode != "activated" or delta is None or f"{delta:g}" == ran_at:
         facts.append(f"δ = {ran_at}")
     else:
         facts.append(f"δ = {delta:g} (the model ran at {ran_at})")
-    return f"{subject} for {', '.join(targets)}", " · ".join([*facts, clip_caption(found[0].clip)])
+    return "What each stream was allowed to see" if mode == "seen" else title, " · ".join(facts)
+
+
+def provenance(found: Sequence[Explanation], mode: str, delta: float | None) -> dict[str, str]:
+    """As `theme.provenance`. A picture thresholded at another δ also keeps the one that the model ran at."""
+    facts = theme.provenance(*found, mode=mode)
+    if mode == "activated" and delta is not None:
+        facts |= {"delta": str(delta), "model_delta": facts["delta"]}
+    return facts
 
 
 def clip_caption(clip: Clip) -> str:
-    about = ", ".join(filter(None, [clip.source, "simulated" if clip.simulated else None]))
-    return f"clip {clip.name}" + (f" ({about})" if about else "")
+    return "simulated " * clip.simulated + f"clip {clip.name}" + (f" ({clip.source})" if clip.source else "")
 
 
 def method_name(method: str) -> str:
-    return _METHOD_NAMES.get(method, method.replace("_", " "))
+    return _METHOD_NAMES.get(method, method[:1].upper() + method[1:].replace("_", " "))
 
 
 def _key(stream: int | str, label: str) -> Key:
@@ -179,7 +193,9 @@ def _stream_rows(explanation: Explanation, mode: str, delta: float | None) -> li
             paint = Paint(visible.astype(np.int8), [_key(index + 1, f"seen by {name}")])
         else:
             assert maps is not None
-            paint = heat(maps[index]) if mode == "heat" else _marked(active[index], _key(index + 1, name))
+            paint = (
+                heat(maps[index]) if mode == "heat" else _marked(active[index], _key(index + 1, f"activated by {name}"))
+            )
         paint = replace(paint, hidden=~visible & clip.present)
         rows.append(Row(name.capitalize(), clip, paint, _verdict(explanation, name)))
     return rows

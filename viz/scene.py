@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 Points = NDArray[np.floating]  # (..., 3)
 
-_TILE = 0.2
+_TILE = 0.15
+_FEET_TO_SHOULDERS = (("ankle", "foot"), ("knee",), ("hip",), ("shoulder",))
+_TILTS = (10, 40)  # degrees; less is posture, and more is someone lying or leaning on something
 _SIZED_FRAMES = 200  # enough to place a clip of any length
 
 
@@ -62,9 +64,10 @@ class Scene:
         if isinstance(view, str):
             check_choice("view", view, VIEWS)
             view = VIEWS[view]
-        if view is not None and (np.shape(view) != (2,) or not np.isfinite(view).all()):
+        angles = np.asarray(self.view if view is None else view)
+        if angles.shape != (2,) or angles.dtype.kind not in "if" or not np.isfinite(angles).all():
             raise RagcnError(f"A view is {', '.join(VIEWS)} or (azimuth, elevation) in degrees, not {view!r}.")
-        return self.view if view is None or self.flat else View(*view)
+        return self.view if self.flat else View(*angles.tolist())
 
 
 def scene(source: "Clip | Explanation") -> Scene:
@@ -73,17 +76,21 @@ def scene(source: "Clip | Explanation") -> Scene:
     upright = _in_3d(clip.upright)
     shown = np.flatnonzero(clip.present.any(axis=(1, 2)))
     sample = upright[shown[:: len(shown) // _SIZED_FRAMES + 1]] if len(shown) else np.zeros_like(upright[:1])
+    tilt = np.eye(3) if flat else _levelling(sample, clip.skeleton)
+    sample = sample @ tilt
     low, high = np.fmin.reduce(sample, axis=2), np.fmax.reduce(sample, axis=2)  # (frame, body, 3)
     size = np.nanpercentile((high - low).max(axis=-1), 90) or 1.0
-    origin = np.nanmedian((low + high) / 2, axis=0 if np.isfinite(low).all() else (0, 1)).reshape(-1, 3).mean(axis=0)
+    middles = np.nanmedian(sample[np.isfinite(low[..., 0])], axis=1)  # a median, so a reaching arm does not move it
+    origin = middles.mean(axis=0)
     origin[1] = np.percentile(np.fmin.reduce(low[..., 1], axis=1), 25)
     across = np.array([1.0, 0, 0]) if flat else _across(sample, clip.skeleton)
     matrix = np.stack([across, [0, 1, 0], np.cross(across, [0, 1, 0])], axis=1) / size
+    floor = _floor((middles - origin) @ matrix, flat)
+    origin, matrix = origin @ tilt.T, tilt @ matrix
     points = (upright - origin) @ matrix
 
     everywhere = np.vstack([points.reshape(-1, 3), np.zeros(3)])
     limits = np.stack([np.fmin.reduce(everywhere), np.fmax.reduce(everywhere)])
-    floor = _floor((np.stack([low, high]).mean(axis=0) - origin) @ matrix, flat)
     limits = np.stack([np.minimum(limits[0], floor.min(axis=(0, 1))), np.maximum(limits[1], floor.max(axis=(0, 1)))])
     view = VIEWS["front"] if flat else _three_quarter(points)
     return Scene(
@@ -100,6 +107,23 @@ def _mean(vectors: Points) -> Points:
     """The mean of the vectors that are present, or zero."""
     vectors = vectors.reshape(-1, 3)
     return np.nansum(vectors, axis=0) / max(np.isfinite(vectors[:, 0]).sum(), 1)
+
+
+def _levelling(upright: Points, skeleton: Skeleton) -> Points:
+    """The rotation that undoes a tilted sensor, judged from frames in which someone stands straight."""
+    names = [name.lower() for name in skeleton.joints]
+    chain = [[at for at, name in enumerate(names) if name.endswith(ends)] for ends in _FEET_TO_SHOULDERS]
+    if not all(chain):
+        return np.eye(3)
+    stations = np.stack([upright[:, :, joints].mean(axis=2) for joints in chain])
+    axis = stations[-1] - stations[0]
+    straight = np.linalg.norm(axis, axis=-1) > 0.97 * np.linalg.norm(np.diff(stations, axis=0), axis=-1).sum(axis=0)
+    up = _mean(axis[straight])
+    if not _TILTS[0] < np.degrees(np.arctan2(np.hypot(up[0], up[2]), up[1])) < _TILTS[1]:
+        return np.eye(3)
+    up /= np.linalg.norm(up)
+    forward = np.cross([1, 0, 0], up) / np.hypot(up[1], up[2])
+    return np.stack([np.cross(up, forward), up, forward], axis=1)
 
 
 def _across(upright: Points, skeleton: Skeleton) -> Points:
@@ -126,10 +150,9 @@ def _across(upright: Points, skeleton: Skeleton) -> Points:
 
 def _floor(middles: Points, flat: bool) -> Points:
     """Grid lines under everywhere that a body goes."""
-    ground = middles.reshape(-1, 3)[:, ::2]
-    low, high = np.nanpercentile(ground, [2, 98], axis=0)
+    low, high = np.percentile(middles[:, ::2], [2, 98], axis=0)
     tile = max(_TILE, (high - low).max() / 12)
-    counts = np.ceil((high - low) / tile + 1.5)
+    counts = np.round((high - low) / tile + 3)
     xs, zs = (
         (np.arange(count + 1) - count / 2) * tile + mid for count, mid in zip(counts, (low + high) / 2, strict=True)
     )
@@ -140,8 +163,8 @@ def _floor(middles: Points, flat: bool) -> Points:
 
 def _three_quarter(points: Points) -> View:
     if np.isfinite(points[..., 0]).any(axis=(0, 2)).sum() > 1:
-        return View(15, 12)
+        return View(25, 12)
     travel = np.linalg.norm(np.fmax.reduce(points) - np.fmin.reduce(points), axis=-1)
     side = np.fmin.reduce(points[..., 0]) + np.fmax.reduce(points[..., 0])
     on_left, on_right = np.nansum(travel[side > 0] ** 2), np.nansum(travel[side <= 0] ** 2)
-    return View(-35 if on_left > 2 * on_right else 35, 12)
+    return View(-30 if on_left > 2 * on_right else 30, 12)

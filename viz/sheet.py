@@ -24,7 +24,7 @@ _LONGEST_TEXT = 400
 
 @lru_cache(maxsize=4096)
 def text_width(text: str, size: float = theme.SMALL_FONT_SIZE, bold: bool = False) -> float:
-    font = FontProperties(["DejaVu Sans"], size=size, weight="bold" if bold else "normal")
+    font = FontProperties(family="DejaVu Sans", size=size, weight="bold" if bold else "normal")
     widths = [text_to_path.get_text_width_height_descent(line, font, False)[0] for line in text.split("\n")]
     return 1.06 * max(widths) / 72  # hinting widens text on a screen
 

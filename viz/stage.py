@@ -22,7 +22,8 @@ from viz.sheet import Sheet
 EDGE_LINE: dict[str, Any] = {"color": theme.INK, "linewidth": 0.7, "linestyle": (0, (4, 2))}
 
 _PADDING = 0.05  # round the figure, in body heights
-_WHITE, _GREY, _JOINT, _PLAIN = (np.array(to_rgba(c)) for c in ("white", theme.GREY, "#969BA2", "#5B6470"))
+_JOINT_GREY = "#969BA2"
+_WHITE, _GREY, _JOINT, _PLAIN = (np.array(to_rgba(c)) for c in ("white", theme.GREY, _JOINT_GREY, "#5B6470"))
 # The diverging scale with a grey middle, since near-white bones would vanish.
 _HEAT = LinearSegmentedColormap.from_list(
     "joints", np.insert(theme.DIVERGING([0, 0.15, 0.82, 1.0]), 2, to_rgba("#C4C7CB"), axis=0)
@@ -43,7 +44,7 @@ class _Look:
 
 
 class Stage:
-    """Rows of one recording under one camera, scaled so that the given frames fit a cell."""
+    """Rows of one recording under one camera. Call `fit`, then `add_to` once, then `pose` as often as needed."""
 
     def __init__(self, rows: Sequence[Row], view: ViewLike) -> None:
         clips = [row.clip for row in rows]
@@ -58,7 +59,7 @@ class Stage:
         self._floor = self.view.project(self.scene.floor)[..., :2]
         joints = self.clip.skeleton.joints
         self._head = np.array([name.lower() == "head" for name in joints])
-        self._crowding = min(1.0, (25 / len(joints)) ** 0.3)
+        self._crowding = min(1.0, (20 / len(joints)) ** 0.4)
         self.scale, self._middle = 1.0, np.zeros(2)
 
     def fit(self, frames: Sequence[int], width: float, tallest: float) -> float:
@@ -77,6 +78,14 @@ class Stage:
 
     def position(self, row: int, frame: int, centre: Points) -> Points:
         return self.at(self._points[row][frame], centre)
+
+    def level_line(self, height: float, centre: Points, width: float) -> Points:
+        """The ends of a line across a cell, through the bodies at this upright height."""
+        x, _, z = np.nanmean(self.clip.upright, axis=(0, 1, 2)) if not self.scene.flat else self.scene.origin
+        through, above = self.view.project(self.scene.place(np.array([[x, height, z], [x, height + 1, z]])))
+        (start_x, start_y), up = self.at(through, centre), above - through
+        xs = centre[0] + width * np.array([-0.5, 0.5])
+        return np.column_stack([xs, start_y - (xs - start_x) * up[0] / max(up[1], np.linalg.norm(up) / 2)])
 
     def add_to(self, sheet: Sheet, centres: Points) -> list[LineCollection | PathCollection]:
         """Draw a floor in each cell, and return the artists that `pose` fills."""
@@ -110,7 +119,7 @@ class Stage:
         xy, depth = self.at(projected, self._centres[:, None, None]), projected[..., 2]
         looks = [vars(self._look(self.rows[row], frame)) for row, frame in cells]
         look = _Look(**{name: np.stack([each[name] for each in looks]) for name in looks[0]})
-        unit = np.clip(self.scale, 0.55, 1.7) ** 0.75 * self._crowding  # marks shrink more slowly than bodies
+        unit = np.clip(self.scale, 0.5, 1.7) ** 0.9 * 0.93 * self._crowding  # marks shrink more slowly than bodies
 
         bones = self.scene.bones
         order = _back_to_front(depth[..., bones].mean(axis=-1))
@@ -119,7 +128,7 @@ class Stage:
         self._bones.set_linewidth(unit * (1.5 + 0.9 * look.bone_strength.ravel()[order]))
 
         order = _back_to_front(depth + 10 * (look.strength > 0.3))  # grey joints never cover marked ones
-        width = unit * np.maximum(2.6 + 2.3 * look.strength + 0.7 * look.hollow * (1 - look.strength), 6.5 * self._head)
+        width = unit * np.maximum(2.6 + 2.3 * look.strength + 0.7 * look.hollow * (1 - look.strength), 6.0 * self._head)
         width, strength, hollow = (each.ravel()[order] for each in (width, look.strength, look.hollow))
         xy, color = xy.reshape(-1, 2)[order], look.color.reshape(-1, 4)[order]
         self._joints.set_paths([_marker(name) for name in look.markers.ravel()[order]])
@@ -163,9 +172,9 @@ class Stage:
         paints = [row.paint for row in self.rows]
         keys = [key for paint in paints for key in paint.keys]
         entries = {key.label: _sample(key, 5) for key in keys}
-        entries |= {paint.unmarked: _sample(Key("", "#969BA2"), 3) for paint in paints if paint.unmarked}
+        entries |= {paint.unmarked: _sample(Key("", _JOINT_GREY), 3) for paint in paints if paint.unmarked}
         if any(paint.hidden is not None and paint.hidden.any() for paint in paints):
-            entries[f"hollow: {HIDDEN.label}"] = _sample(HIDDEN, 4)
+            entries[HIDDEN.label] = _sample(HIDDEN, 4)
         if any(row.edge is not None for row in self.rows):
             entries["top of the occluding block"] = EDGE_LINE
         scales = [paint.scale for paint in paints if paint.heat is not None]

@@ -3,14 +3,17 @@
 import csv
 import io
 import re
+import unicodedata
 from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
 
-_GREEK = dict(
-    zip("αβγδεθλμπρστΔ", ["alpha", "beta", "gamma", "delta", "epsilon", "theta", "lambda", "mu", "pi", "rho", "sigma", "tau", "Delta"], strict=True)
-)
+# Letters that plain pdfLaTeX lacks, by the names that it has for them.
+_GREEK = {letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδεηθκμπρστφω"} | {
+    "λ": "lambda",
+    "Δ": "Delta",
+}
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}  # these would change a preceding \\ or rule

@@ -37,7 +37,9 @@ PALETTE = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", INK
 MARKERS = ("o", "s", "^", "D", "v", "X", "P", "*")
 DASHES: tuple[tuple[float, ...], ...] = ((), (4, 1.5), (1, 1.2), (4, 1.2, 1, 1.2), (7, 2), (2, 2), (), (1, 2.5))
 
-SEQUENTIAL: Colormap = LinearSegmentedColormap.from_list("magnitude", colormaps["magma_r"](np.linspace(0, 0.9, 32)))
+SEQUENTIAL: Colormap = LinearSegmentedColormap.from_list(
+    "magnitude", ["#F7F6F4", *map(to_hex, colormaps["magma_r"](np.linspace(0.1, 0.9, 9)))]
+)
 DIVERGING: Colormap = LinearSegmentedColormap.from_list(
     "signed", ["#2166AC", "#7FB2D6", "#F2F2F2", "#EE8A62", "#8E0C25"]
 )

@@ -1,6 +1,7 @@
 """Explanations in motion, as MP4 or GIF."""
 
 import base64
+import copy
 import math
 import subprocess
 import tempfile
@@ -24,7 +25,7 @@ MAX_GIF_FRAMES = 1000  # a GIF is assembled in memory
 
 _MP4_DPI, _GIF_DPI = 160, 120
 _MP4_RATE, _GIF_RATE = 60, 20  # frames a second, at most
-_GIF_COLORS = 96
+_GIF_COLORS = 64
 
 
 class Movie:
@@ -48,10 +49,10 @@ class Movie:
 
     def images(self, frames: Sequence[int], dpi: int = _MP4_DPI) -> Iterator[NDArray[np.uint8]]:
         """These frames as (height, width, RGBA) arrays. All but the skeletons and the clock is drawn only once."""
-        stage, last = self._stage, self.frames - 1
+        stage, last = copy.copy(self._stage), self.frames - 1
         with theme.style():
             sheet = Sheet(2, *self._heading)
-            moving = stage.add_to(sheet, self._lay_out(sheet))
+            moving = stage.add_to(sheet, _lay_out(sheet, stage))
             end = sheet.width - MARGIN - text_width(f"frame {last}") - 0.1
             look = {"linewidth": 2, "solid_capstyle": "round"}
             sheet.canvas.plot([2 * MARGIN, end], [sheet.y - 0.05] * 2, color=theme.FAINT, **look)
@@ -73,24 +74,6 @@ class Movie:
                 sheet.canvas.draw_artist(artist)
             pixels = np.asarray(canvas.buffer_rgba())
             yield pixels[: len(pixels) // 2 * 2, : pixels.shape[1] // 2 * 2].copy()  # H.264 needs even sides
-
-    def _lay_out(self, sheet: Sheet) -> NDArray[np.float64]:
-        """Write the panels' titles, and return their centres."""
-        rows = self._stage.rows
-        across = math.ceil(len(rows) / math.ceil(len(rows) / 5))
-        width = (sheet.width - 2 * MARGIN) / across
-        height = self._stage.fit(range(self.frames), width, 2.4)
-        centres = []
-        for start in range(0, len(rows), across):
-            xs = MARGIN + width * (np.arange(len(band := rows[start : start + across])) + 0.5)
-            top, sheet.y = sheet.y, sheet.y - LINE
-            for x, row in zip(xs, band, strict=True):
-                y = top - sheet.paragraph(x, top, row.label, width - 0.1, size=theme.FONT_SIZE, bold=True, ha="center")
-                y -= sheet.paragraph(x, y - 0.01, row.note, width - 0.1, color=theme.MUTED, ha="center")
-                sheet.y = min(sheet.y, y - 0.02)
-            centres += [(x, sheet.y - height / 2) for x in xs]
-            sheet.y -= height + 0.06
-        return np.array(centres)
 
     def _thinned(self, rate: float) -> range:
         return range(0, self.frames, math.ceil(self.fps / rate))
@@ -137,6 +120,7 @@ class Movie:
             append_images=rest,
             duration=durations if rest else durations[0],
             loop=0,
+            optimize=True,
             comment=comment,
             palette=palette.getpalette(),
         )
@@ -146,8 +130,8 @@ class Movie:
             path = Path(folder) / "movie.mp4"
             self.write_mp4(path, theme.stamp(self.provenance))
             data = base64.b64encode(path.read_bytes()).decode()
-        source = f"data:video/mp4;base64,{data}"
-        return f'<video controls autoplay loop muted playsinline style="width:900px;max-width:100%" src="{source}"></video>'
+        options = 'controls autoplay loop muted playsinline style="width:900px;max-width:100%"'
+        return f'<video {options} src="data:video/mp4;base64,{data}"></video>'
 
     def __repr__(self) -> str:
         return f"<Movie of {self._stage.clip.name}: {len(self._stage.rows)} panels, {self.frames} frames>"
@@ -170,7 +154,26 @@ def movie(
     found = paint.listed(explanations)
     rows = paint.rows_of(explanations, mode, delta, labels, each_stream=each_stream)
     title, facts = paint.caption(found, mode, delta)
-    return Movie(rows, title, facts, view, speed, theme.provenance(*found, delta=delta, mode=mode))
+    return Movie(rows, title, facts, view, speed, paint.provenance(found, mode, delta))
+
+
+def _lay_out(sheet: Sheet, stage: Stage) -> NDArray[np.float64]:
+    """Write the panels' titles, and return their centres."""
+    rows = stage.rows
+    across = math.ceil(len(rows) / math.ceil(len(rows) / 5))
+    width = (sheet.width - 2 * MARGIN) / across
+    height = stage.fit(range(stage.clip.frames), width, 2.4)
+    centres = []
+    for start in range(0, len(rows), across):
+        xs = MARGIN + width * (np.arange(len(band := rows[start : start + across])) + 0.5)
+        top, sheet.y = sheet.y, sheet.y - LINE
+        for x, row in zip(xs, band, strict=True):
+            y = top - sheet.paragraph(x, top, row.label, width - 0.1, size=theme.FONT_SIZE, bold=True, ha="center")
+            y -= sheet.paragraph(x, y - 0.01, row.note, width - 0.1, color=theme.MUTED, ha="center")
+            sheet.y = min(sheet.y, y - 0.02)
+        centres += [(x, sheet.y - height / 2) for x in xs]
+        sheet.y -= height + 0.06
+    return np.array(centres)
 
 
 def _palette(samples: Sequence[Image.Image]) -> Image.Image:

@@ -28,10 +28,10 @@ def activated_joints(
     found = paint.listed(explanations)
     rows = paint.rows_of(explanations, mode, delta, labels, each_stream=each_stream, fused=mode == "heat")
     title, facts = paint.caption(found, mode, delta)
-    if any(each.streams is not None and len(each.streams) > 1 for each in found):
+    if mode != "seen" and any(each.streams is not None and len(each.streams) > 1 for each in found):
         if paint.by_stream(explanations, mode, each_stream):
             title += ", stream by stream" + (" within one model" if len(found) == 1 else "")
-        elif mode == "activated":
-            title += ", by the first stream to activate each"
+        elif len({each.model for each in found}) == len(found) > 1:
+            title += ", model by model"
     figure = skeleton_grid(rows, title=title, subtitle=facts, frames=frames, columns=columns, view=view)
-    return theme.record(figure, *found, delta=delta, mode=mode)
+    return theme.record(figure, **paint.provenance(found, mode, delta))

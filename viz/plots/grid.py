@@ -1,6 +1,6 @@
 """Skeletons in a grid: key frames across, and a labelled colouring on each row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def skeleton_grid(
         label_height = _label(sheet, row, left - MARGIN - 0.04 if beside else None)
         sheet.y -= 0 if beside else label_height
         own = np.column_stack([xs, np.full(len(xs), sheet.y - height / 2)])
-        _annotate(sheet, stage, row, dict(zip(shown, own, strict=True)), width)
+        _annotate(sheet, stage, row, zip(shown, own, strict=True), width)
         centres.append(own)
         sheet.y -= max(height, beside * label_height) + _GAP / 2
 
@@ -73,11 +73,9 @@ def _label(sheet: Sheet, row: Row, beside: float | None) -> float:
     return sheet.y - top + used
 
 
-def _annotate(sheet: Sheet, stage: Stage, row: Row, centres: dict[int, np.ndarray], width: float) -> None:
-    for frame, centre in centres.items():
+def _annotate(sheet: Sheet, stage: Stage, row: Row, cells: Iterable[tuple[int, np.ndarray]], width: float) -> None:
+    for frame, centre in cells:
         if not row.clip.present[frame].any() and text_width("missing") < width:
             sheet.text(centre[0], centre[1], "missing", ha="center", va="center", color=theme.MUTED, style="italic")
         if row.edge is not None:
-            above_origin = stage.scene.origin * [1, 0, 1] + [0, row.edge, 0]
-            y = stage.at(stage.view.project(stage.scene.place(above_origin)), centre)[1]
-            sheet.canvas.plot(centre[0] + width * np.array([-0.44, 0.44]), [y, y], gid="edge", **EDGE_LINE)
+            sheet.canvas.plot(*stage.level_line(row.edge, centre, 0.88 * width).T, gid="edge", **EDGE_LINE)

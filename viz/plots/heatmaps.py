@@ -22,6 +22,7 @@ _TALLEST = 14.0
 _TIME_BINS = 150
 _GAP = 0.08
 _OUTLINE: dict[str, Any] = {"color": theme.INK, "linewidth": 0.6}
+_BLANK = ("no data", {"marker": "s", "markerfacecolor": theme.GREY, "markeredgewidth": 0, "markersize": 6})
 
 
 @theme.style()
@@ -57,7 +58,9 @@ def timeline(explanation: Explanation, *, delta: float | None = None, columns: i
         _mesh(axes, binned(heat.paint.heat), theme.DIVERGING, Normalize(-1, 1), edges)
         axes.hlines(borders - 0.5 if len(parts) < len(order) else [], edges[0], edges[-1], color="white", linewidth=1)
         axes.add_collection(
-            LineCollection(_outline(binned(active.paint.marks) >= 0.5, edges), gid="activated", **_OUTLINE)
+            LineCollection(
+                _outline(binned(active.paint.marks) >= 0.5, edges), gid="activated", capstyle="projecting", **_OUTLINE
+            )
         )
         _label(axes.yaxis, labels if column == 0 else [], height)
         step = min(step for step in np.outer(10 ** np.arange(7), [1, 2, 5]).flat if step * width > 0.42 * clip.frames)
@@ -75,10 +78,7 @@ def timeline(explanation: Explanation, *, delta: float | None = None, columns: i
     sheet.y -= 0.1
     entries = [("outline of activated cells", _OUTLINE)] + ([] if clip.present.all() else [_BLANK])
     sheet.legend(entries, (heats[0].paint.scale, theme.DIVERGING, Normalize(-1, 1)))
-    return theme.record(sheet.finish(), explanation, delta=delta)
-
-
-_BLANK = ("no data", {"marker": "s", "markerfacecolor": theme.GREY, "markeredgewidth": 0, "markersize": 6})
+    return theme.record(sheet.finish(), **paint.provenance([explanation], "activated", delta))
 
 
 @theme.style()
@@ -120,7 +120,7 @@ def atlas(shares: xr.DataArray, *, columns: int = 2) -> theme.PrintFigure:
         _label(axes.xaxis, names if lowest else [], width, sizes.cumsum() - sizes / 2 - 0.5 if by_part else None)
         if index % across == across - 1 or index == streams - 1:
             sheet.y -= height + LINE + 0.08 + (_widest(names) if lowest else 0)
-    meaning = str(shares.attrs.get("long_name", "share of positive attribution"))
+    meaning = str(shares.name or "share")
     sheet.legend([_BLANK] if np.isnan(values).any() else [], (meaning, scale, norm))
     return theme.record(sheet.finish(), **theme.recorded(shares))
 
@@ -143,6 +143,9 @@ def confusion_matrix(counts: pd.DataFrame, *, columns: int | None = None) -> the
     side = min(sheet.width - left - MARGIN, 0.45 * len(classes) + 0.4)
     axes = sheet.axes(left, sheet.y, side, side)
     _mesh(axes, shares, theme.SEQUENTIAL, Normalize(0, 1))
+    between = np.arange(len(classes) - 1) + 0.5
+    for lines in (axes.hlines, axes.vlines):
+        lines(between, -0.5, len(classes) - 0.5, color="white", linewidth=min(0.8, 4 * side / len(classes)))
     _label(axes.xaxis, labels, side)
     _label(axes.yaxis, labels, side)
     if side / len(classes) >= max(_LABEL_PITCH, text_width(f"{values.max():.0f}")):

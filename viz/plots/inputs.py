@@ -34,7 +34,7 @@ def input_features(
     stage = Stage([Row("", clip)], view)
     sheet = Sheet(columns, "Input features", f"{clip_caption(clip)} · t = frame {frame}")
     width = (sheet.width - 2 * MARGIN) / 2
-    height = stage.fit([frame, frame + 1], 0.7 * width, 2.3)
+    height = stage.fit([frame, frame + 1], 0.8 * width, 2.3)
     left, right = (np.array([MARGIN + width * across, sheet.y - height / 2]) for across in (0.5, 1.5))
     # The two frames are drawn side by side, as in the paper: in place, they would all but coincide.
     shift = np.array([0.15 * min(width, height), 0])
@@ -54,7 +54,7 @@ def input_features(
     sheet.y -= height
     captions = (
         ("(a) Relative coordinates", "each joint − the centre"),
-        ("(b) Displacements", "frame t + 1 (right) − frame t"),
+        ("(b) Displacements", "frame t + 1 − frame t, set apart"),
     )
     for (x, _), (name, formula) in zip((left, right), captions, strict=True):
         sheet.text(x, sheet.y, name, theme.FONT_SIZE, ha="center")
@@ -89,8 +89,13 @@ def degradations(
             note=f"lowest {_BLOCK_LEVEL + 2}/8 of the body hidden",
             edge=edge,
         ),
-        Row("Random", degrade.occlude_random(clip, _RANDOM_SHARE), note=f"each joint hidden with p = {_RANDOM_SHARE}"),
-        Row("Jitter", jittered, Paint(moved.astype(np.int8), [_JITTERED]), f"σ = {_SIGMA} m with p = {_JITTER_SHARE}"),
+        Row("Random", degrade.occlude_random(clip, _RANDOM_SHARE), note=f"{_RANDOM_SHARE:.0%} of joints hidden"),
+        Row(
+            "Jitter",
+            jittered,
+            Paint(moved.astype(np.int8), [_JITTERED]),
+            f"σ = {_SIGMA} m on {_JITTER_SHARE:.0%} of joints",
+        ),
     ]
     title = "Occlusion and jitter" + (f" of “{clip.label}”" if clip.label else "")
     return skeleton_grid(rows, title=title, subtitle=clip_caption(clip), frames=shown, columns=columns, view=view)
