@@ -10,7 +10,7 @@ import matplotlib
 import numpy as np
 from matplotlib.animation import FFMpegWriter
 from matplotlib.figure import Figure
-from mpl_toolkits.mplot3d.art3d import Line3DCollection
+from mpl_toolkits.mplot3d.art3d import Line3DCollection  # type: ignore[import-untyped]
 
 import ragcn
 import viz

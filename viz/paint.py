@@ -1,9 +1,11 @@
 """How a skeleton's joints are coloured, and the labelled rows that explanations make."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from ragcn.attribution.explanation import Explanation
@@ -63,10 +65,15 @@ class Row:
 
 
 def heat(score: ArrayLike, limit: float | None = None) -> Paint:
-    """Signed scores on the diverging scale, which ends at `limit` or at their largest magnitude."""
+    """Signed scores on the diverging scale, which ends at `limit` or at the 99th percentile of their size.
+
+    Gradient maps have a few huge cells, and a scale that reached them would leave all others grey.
+    """
     values = np.nan_to_num(np.asarray(score, np.float64))
-    scale = "score ÷ the map’s " + ("peak" if limit is None else "colour limit")
-    return Paint(heat=(values / (limit or np.abs(values).max() or 1)).clip(-1, 1), keys=(FOR, AGAINST), scale=scale)
+    scale = "score ÷ the map’s " + ("99th percentile" if limit is None else "colour limit")
+    if limit is None and values.any():
+        limit = float(np.percentile(np.abs(values[values != 0]), 99))
+    return Paint(heat=(values / (limit or 1)).clip(-1, 1), keys=(FOR, AGAINST), scale=scale)
 
 
 def activated(explanation: Explanation, delta: float | None = None) -> Paint:
@@ -147,6 +154,23 @@ def clip_caption(clip: Clip) -> str:
     return "simulated " * clip.simulated + f"clip {clip.name}" + (f" ({clip.source})" if clip.source else "")
 
 
+def table_caption(attrs: Mapping[Any, Any]) -> str:
+    """What made a result over many clips, from its `attrs`."""
+    facts = [method_name(attrs["method"])] if "method" in attrs else []
+    facts += [str(attrs[name]) for name in ("model", "data") if attrs.get(name)]
+    return " · ".join(facts + ["simulated data"] * (str(attrs.get("simulated")) == "True"))
+
+
+def by_part(shares: xr.DataArray) -> xr.DataArray:
+    """An atlas as (stream, class, joint), with each body part's joints together."""
+    if not isinstance(shares, xr.DataArray) or set(shares.dims) != {"stream", "class", "joint"} or not shares.size:
+        raise RagcnError("Expected a (stream, class, joint) DataArray, as ragcn.attribution.atlas returns.")
+    if "part" in shares.coords:
+        parts = list(shares["part"].values)
+        shares = shares.isel(joint=np.argsort([parts.index(part) for part in parts], kind="stable"))
+    return shares.transpose("stream", "class", "joint")
+
+
 def method_name(method: str) -> str:
     return _METHOD_NAMES.get(method, method[:1].upper() + method[1:].replace("_", " "))
 
@@ -179,7 +203,10 @@ def _verdict(explanation: Explanation, output: str) -> str:
 
 def _whole_row(label: str, explanation: Explanation, mode: str, delta: float | None) -> Row:
     paint = heat(explanation.score) if mode == "heat" else activated(explanation, delta)
-    return Row(label, explanation.clip, paint, _verdict(explanation, "fused"))
+    if explanation.stream is None or (mode == "activated" and explanation.streams is not None):
+        return Row(label, explanation.clip, paint, _verdict(explanation, "fused"))
+    name = f"stream {explanation.stream}"
+    return Row(label, explanation.clip, paint, f"{name} {_verdict(explanation, name)}")
 
 
 def _stream_rows(explanation: Explanation, mode: str, delta: float | None) -> list[Row]:

@@ -58,7 +58,8 @@ class Sheet:
             self.y -= self.paragraph(MARGIN, self.y, subtitle, room, color=theme.MUTED, lines=6) + 0.08
 
     def text(self, x: float, y: float, text: str, size: float = theme.SMALL_FONT_SIZE, **look: Any) -> Text:
-        return self.canvas.text(x, y, theme.literal(text), fontsize=size, **{"va": "top"} | look)
+        look.setdefault("va", "top")
+        return self.canvas.text(x, y, theme.literal(text), fontsize=size, **look)
 
     def paragraph(
         self,

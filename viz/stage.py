@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection, PathCollection
-from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba, to_rgba_array
+from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba
 from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
-from matplotlib.transforms import IdentityTransform
+from matplotlib.transforms import Affine2D, IdentityTransform
 from numpy.typing import NDArray
 
 from ragcn.errors import RagcnError
@@ -94,20 +94,8 @@ class Stage:
         sheet.canvas.add_collection(
             LineCollection(list(floors), colors=theme.FAINT, linewidths=0.5, zorder=1, gid="floor")
         )
-        self._bones = LineCollection([], capstyle="round", zorder=3, gid="bones")
-        self._glow, self._joints = (
-            PathCollection(
-                [_marker("o")],
-                sizes=[],
-                offsets=np.empty((0, 2)),
-                offset_transform=sheet.canvas.transData,
-                zorder=z,
-                gid=name,
-            )
-            for z, name in ((2, "glow"), (4, "joints"))
-        )
-        for dots in (self._glow, self._joints):
-            dots.set_transform(IdentityTransform())
+        self._bones: Any = LineCollection([], capstyle="round", zorder=3, gid="bones")
+        self._glow, self._joints = _dots(sheet, 2, "glow"), _dots(sheet, 4, "joints")
         artists: list[LineCollection | PathCollection] = [self._glow, self._bones, self._joints]
         for artist in artists:
             sheet.canvas.add_collection(artist)
@@ -129,7 +117,7 @@ class Stage:
 
         order = _back_to_front(depth + 10 * (look.strength > 0.3))  # grey joints never cover marked ones
         width = unit * np.maximum(2.6 + 2.3 * look.strength + 0.7 * look.hollow * (1 - look.strength), 6.0 * self._head)
-        width, strength, hollow = (each.ravel()[order] for each in (width, look.strength, look.hollow))
+        width, strength, hollow = width.ravel()[order], look.strength.ravel()[order], look.hollow.ravel()[order]
         xy, color = xy.reshape(-1, 2)[order], look.color.reshape(-1, 4)[order]
         self._joints.set_paths([_marker(name) for name in look.markers.ravel()[order]])
         self._joints.set_offsets(xy)
@@ -159,12 +147,12 @@ class Stage:
             ends = marks[:, bones]
             joined = np.where(ends[..., 0] == ends[..., 1], ends[..., 0], 0)
             plain = not paint.unmarked and paint.hidden is None
-            colors = [key.color for key in paint.keys]
-            color = to_rgba_array([_PLAIN if plain else _JOINT, *colors])[marks]
-            bone_color = to_rgba_array([_JOINT if plain else _GREY, *colors])[joined]
+            colors = [to_rgba(key.color) for key in paint.keys]
+            color = np.array([_PLAIN if plain else _JOINT, *colors])[marks]
+            bone_color = np.array([_JOINT if plain else _GREY, *colors])[joined]
             strength, bone_strength = (marks > 0) * 1.0, (joined > 0) * 1.0
             markers = np.array(["o", *(key.marker for key in paint.keys)])[marks]
-        unseen = hollow[:, bones].all(axis=-1)
+        unseen = hollow[:, bones[:, 0]] & hollow[:, bones[:, 1]]
         bone_color = np.where(unseen[..., None], 0.45 * bone_color + 0.55 * _WHITE, bone_color)
         return _Look(color, strength, markers, hollow, bone_color, np.where(unseen, -0.4, bone_strength))
 
@@ -181,6 +169,12 @@ class Stage:
         sheet.legend(list(entries.items()), (scales[0], _HEAT, Normalize(-1, 1)) if scales else None)
 
 
+def _dots(sheet: Sheet, zorder: int, name: str) -> Any:
+    """Markers placed on the sheet and sized in points."""
+    placing: dict[str, Any] = {"offsets": np.empty((0, 2)), "offset_transform": sheet.canvas.transData}
+    return PathCollection([_marker("o")], [], transform=IdentityTransform(), zorder=zorder, gid=name, **placing)
+
+
 def _back_to_front(depth: Points) -> NDArray[np.intp]:
     """Flat indices of what is present, farthest first."""
     return np.argsort(depth, axis=None, kind="stable")[: np.isfinite(depth).sum()]
@@ -189,7 +183,7 @@ def _back_to_front(depth: Points) -> NDArray[np.intp]:
 @cache
 def _marker(name: str) -> Path:
     style = MarkerStyle(str(name))
-    return style.get_path().transformed(style.get_transform().frozen().scale(_MARKER_WIDTHS.get(name, 1)))
+    return style.get_path().transformed(style.get_transform() + Affine2D().scale(_MARKER_WIDTHS.get(name, 1)))
 
 
 def _sample(key: Key, size: float) -> dict[str, Any]:

@@ -135,7 +135,8 @@ def width(columns: int) -> float:
 
 def figure(columns: int = 1, height: float = 2.4, *, constrained: bool = True) -> PrintFigure:
     """An empty figure, one or two columns wide and `height` inches tall. It is saved at exactly this size."""
-    made = PrintFigure((width(columns), height), _SCREEN_DPI, layout="constrained" if constrained else "none")
+    made = PrintFigure((width(columns), height), _SCREEN_DPI)
+    made.set_layout_engine("constrained" if constrained else "none")
     FigureCanvasAgg(made)
     return made
 
@@ -155,7 +156,9 @@ def provenance(*sources: "Explanation | Clip", **facts: object) -> dict[str, str
     found: dict[str, dict[str, None]] = {}
     for source in sources:
         clip: Any = getattr(source, "clip", source)
-        own = {name: getattr(source, name, None) for name in ("model", "method", "target", "against", "delta")}
+        own = {
+            name: getattr(source, name, None) for name in ("model", "method", "target", "against", "stream", "delta")
+        }
         for name, value in (own | {"clip": clip.name, "data": clip.source, "simulated": clip.simulated}).items():
             if value is not None:
                 found.setdefault(name, {})[str(value)] = None

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import imageio_ffmpeg
 import numpy as np
@@ -23,7 +24,7 @@ from viz.stage import Stage
 
 MAX_GIF_FRAMES = 1000  # a GIF is assembled in memory
 
-_MP4_DPI, _GIF_DPI = 160, 120
+_MP4_DPI, _GIF_DPI = 140, 120
 _MP4_RATE, _GIF_RATE = 60, 20  # frames a second, at most
 _GIF_COLORS = 64
 
@@ -54,7 +55,7 @@ class Movie:
             sheet = Sheet(2, *self._heading)
             moving = stage.add_to(sheet, _lay_out(sheet, stage))
             end = sheet.width - MARGIN - text_width(f"frame {last}") - 0.1
-            look = {"linewidth": 2, "solid_capstyle": "round"}
+            look: dict[str, Any] = {"linewidth": 2, "solid_capstyle": "round"}
             sheet.canvas.plot([2 * MARGIN, end], [sheet.y - 0.05] * 2, color=theme.FAINT, **look)
             (progress,) = sheet.canvas.plot([], [], color=theme.MUTED, **look)
             clock = sheet.text(end + 0.1, sheet.y - 0.05, "", va="center_baseline", color=theme.MUTED)
@@ -88,7 +89,7 @@ class Movie:
         colour = "-vf scale=out_color_matrix=bt709 -pix_fmt yuv420p -colorspace bt709"
         options = f"-y -v error {source} {codec} {colour}".split()
         command = [imageio_ffmpeg.get_ffmpeg_exe(), *options, "-metadata", f"comment={comment}", f"file:{path}"]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as ffmpeg:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, pipesize=2**20) as ffmpeg:
             assert ffmpeg.stdin is not None
             with suppress(BrokenPipeError):  # its own message says more
                 ffmpeg.stdin.write(first.data)

@@ -163,7 +163,9 @@ def test_the_timeline_shows_the_scores_grouped_by_part(cams):
     axes = viz.timeline(cams[2]).axes[2]
     order = [label.get_text() for label in viz.timeline(cams[2]).axes[1].get_yticklabels()]
     expected = cams[2].streams.sel(stream=2, body=0, joint=order).T
-    np.testing.assert_allclose(axes.collections[0].get_array(), expected / abs(expected).max(), atol=1e-6)
+    np.testing.assert_allclose(
+        axes.collections[0].get_array(), (expected / np.percentile(abs(expected), 99)).clip(-1, 1), atol=1e-6
+    )
     assert order[0] == "head"
 
 

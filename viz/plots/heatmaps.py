@@ -84,19 +84,15 @@ def timeline(explanation: Explanation, *, delta: float | None = None, columns: i
 @theme.style()
 def atlas(shares: xr.DataArray, *, columns: int = 2) -> theme.PrintFigure:
     """What `ragcn.attribution.atlas` returns: classes down and joints across, for each stream."""
-    if not isinstance(shares, xr.DataArray) or set(shares.dims) != {"stream", "class", "joint"} or not shares.size:
-        raise RagcnError("Expected a (stream, class, joint) DataArray, as ragcn.attribution.atlas returns.")
-    parts = [str(part) for part in shares["part"].values] if "part" in shares.coords else None
-    if parts:
-        order = np.argsort([parts.index(part) for part in parts], kind="stable")
-        shares, parts = shares.isel(joint=order), [parts[joint] for joint in order]
-    values = shares.transpose("stream", "class", "joint").to_numpy()
+    shares = paint.by_part(shares)
+    parts = [str(part) for part in shares["part"].values] if "part" in shares.coords else []
+    values = shares.to_numpy()
     streams, count, joints = values.shape
-    sheet = Sheet(columns, "Where each class is recognised", _facts(shares.attrs))
+    sheet = Sheet(columns, "Where each class is recognised", paint.table_caption(shares.attrs))
     classes = _fitted(shares["class"].values, 0.24 * sheet.width)
     left = MARGIN + _widest(classes) + 0.06
     room = sheet.width - left - MARGIN + _GAP
-    runs = [(name, len(list(members))) for name, members in groupby(parts or [])]
+    runs = [(name, len(list(members))) for name, members in groupby(parts)]
     # Side by side where the joints, or failing that their parts, can still be named; else one under another.
     narrowest = joints * _LABEL_PITCH / min((size for _, size in runs), default=1)
     across = math.ceil(streams / math.ceil(streams / max(1, int(room / (narrowest + _GAP)))))
@@ -137,7 +133,7 @@ def confusion_matrix(counts: pd.DataFrame, *, columns: int | None = None) -> the
     shares = values / values.sum(axis=1, keepdims=True).clip(min=1)
     correct = f"{values.trace() / values.sum():.1%} of {values.sum():.0f} clips correct"
     columns = columns or (1 if len(classes) <= 12 else 2)
-    sheet = Sheet(columns, "Confusion matrix", " · ".join(filter(None, [_facts(counts.attrs), correct])))
+    sheet = Sheet(columns, "Confusion matrix", " · ".join(filter(None, [paint.table_caption(counts.attrs), correct])))
     labels = _fitted(classes, 0.26 * sheet.width)
     left = MARGIN + LINE + _widest(labels) + 0.08
     side = min(sheet.width - left - MARGIN, 0.45 * len(classes) + 0.4)
@@ -151,20 +147,14 @@ def confusion_matrix(counts: pd.DataFrame, *, columns: int | None = None) -> the
     if side / len(classes) >= max(_LABEL_PITCH, text_width(f"{values.max():.0f}")):
         for true, predicted in np.argwhere(values):
             color = "white" if shares[true, predicted] > 0.5 else theme.INK
-            look = {"ha": "center", "va": "center_baseline", "fontsize": theme.SMALL_FONT_SIZE, "color": color}
-            axes.text(predicted, true, f"{values[true, predicted]:.0f}", **look)
+            number = f"{values[true, predicted]:.0f}"
+            axes.text(predicted, true, number, ha="center", va="center_baseline", size=theme.SMALL_FONT_SIZE, c=color)
     sheet.text(MARGIN, sheet.y - side / 2, "true class", theme.FONT_SIZE, rotation=90, va="center")
     sheet.y -= side + _widest(labels) + 0.08
     sheet.text(left + side / 2, sheet.y, "predicted class", theme.FONT_SIZE, ha="center")
     sheet.y -= LINE
     sheet.legend([], ("share of the true class", theme.SEQUENTIAL, Normalize(0, 1)))
     return theme.record(sheet.finish(), **theme.recorded(counts))
-
-
-def _facts(attrs: Any) -> str:
-    facts = [paint.method_name(attrs["method"])] if "method" in attrs else []
-    facts += [str(attrs[name]) for name in ("model", "data") if attrs.get(name)]
-    return " · ".join(facts + ["simulated data"] * (str(attrs.get("simulated")) == "True"))
 
 
 def _fitted(names: Any, width: float) -> list[str]:

@@ -1,5 +1,7 @@
 """What goes into the network: the paper's Fig. 3 and Fig. 5."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.collections import LineCollection
 
@@ -15,7 +17,7 @@ from viz.sheet import MARGIN, Sheet
 from viz.stage import Stage
 
 _BONE, _DIFFERENCE = theme.PALETTE[4], theme.PALETTE[1]
-_DASHED = {"color": _DIFFERENCE, "linewidth": 0.7, "linestyle": (0, (3, 1.5))}
+_DASHED: dict[str, Any] = {"color": _DIFFERENCE, "linewidth": 0.7, "linestyle": (0, (3, 1.5))}
 _JITTERED = Key("jittered joint", "#D7191C", "X")
 _FRAME_SHARE, _BLOCK_LEVEL, _RANDOM_SHARE, _JITTER_SHARE, _SIGMA = 0.3, 3, 0.3, 0.1, 0.1
 
@@ -34,10 +36,10 @@ def input_features(
     stage = Stage([Row("", clip)], view)
     sheet = Sheet(columns, "Input features", f"{clip_caption(clip)} · t = frame {frame}")
     width = (sheet.width - 2 * MARGIN) / 2
-    height = stage.fit([frame, frame + 1], 0.8 * width, 2.3)
+    height = stage.fit([frame, frame + 1], 0.7 * width, 2.3)
     left, right = (np.array([MARGIN + width * across, sheet.y - height / 2]) for across in (0.5, 1.5))
     # The two frames are drawn side by side, as in the paper: in place, they would all but coincide.
-    shift = np.array([0.15 * min(width, height), 0])
+    shift = np.array([0.15 * min(width, 1.3 * height), 0])
     alone, now = stage.position(0, frame, left), stage.position(0, frame, right - shift)
     after = stage.position(0, frame + 1, right + shift)
     centre = np.broadcast_to(alone[:, clip.skeleton.center, None], alone.shape)
@@ -47,8 +49,8 @@ def input_features(
     for points, alpha in ((alone, 1), (now, 0.55), (after, 1)):
         bones = _segments(points[:, stage.scene.bones])
         sheet.canvas.add_collection(LineCollection(bones, color=_BONE, linewidth=1.8, alpha=alpha, capstyle="round"))
-        sheet.canvas.scatter(*points.reshape(-1, 2).T, s=7, color=theme.INK, alpha=alpha, linewidth=0, zorder=3)
-    ring = {"marker": "o", "markersize": 5, "markerfacecolor": "white", "markeredgecolor": _DIFFERENCE}
+        sheet.canvas.scatter(points[..., 0], points[..., 1], s=7, color=theme.INK, alpha=alpha, linewidth=0, zorder=3)
+    ring: dict[str, Any] = {"marker": "o", "markersize": 5, "markerfacecolor": "white", "markeredgecolor": _DIFFERENCE}
     sheet.canvas.plot(*centre[:, 0].T, linestyle="none", zorder=4, **ring)
 
     sheet.y -= height
