@@ -139,9 +139,7 @@ def confusion_matrix(counts: pd.DataFrame, *, columns: int | None = None) -> the
     side = min(sheet.width - left - MARGIN, 0.45 * len(classes) + 0.4)
     axes = sheet.axes(left, sheet.y, side, side)
     _mesh(axes, shares, theme.SEQUENTIAL, Normalize(0, 1))
-    between = np.arange(len(classes) - 1) + 0.5
-    for lines in (axes.hlines, axes.vlines):
-        lines(between, -0.5, len(classes) - 0.5, color="white", linewidth=min(0.8, 4 * side / len(classes)))
+    axes.collections[0].set(edgecolor="white", linewidth=min(0.6, 3 * side / len(classes)))
     _label(axes.xaxis, labels, side)
     _label(axes.yaxis, labels, side)
     if side / len(classes) >= max(_LABEL_PITCH, text_width(f"{values.max():.0f}")):
