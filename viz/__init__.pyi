@@ -7,11 +7,11 @@ from .plots.activated import activated_joints as activated_joints
 from .plots.comparison import agreement_matrix as agreement_matrix
 from .plots.comparison import faithfulness_curves as faithfulness_curves
 from .plots.comparison import method_rows as method_rows
-from .plots.comparison import scorecard as scorecard
 from .plots.heatmaps import atlas as atlas
 from .plots.heatmaps import confusion_matrix as confusion_matrix
 from .plots.heatmaps import timeline as timeline
 from .plots.inputs import degradations as degradations
 from .plots.inputs import input_features as input_features
+from .plots.scorecard import scorecard as scorecard
 from .video import movie as movie
 from .widgets import explorer as explorer

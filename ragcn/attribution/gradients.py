@@ -8,6 +8,7 @@ from ragcn.attribution.explanation import Explanation
 from ragcn.attribution.probe import Probe, probing, seeded
 from ragcn.attribution.question import Question, check_count
 from ragcn.degrade import units_per_metre
+from ragcn.errors import RagcnError
 
 _POINTS = 4  # Gauss-Legendre points on each piece of the path
 
@@ -66,16 +67,19 @@ def _integrate(term: Probe, points: Tensor) -> Tensor:
 def deeplift(question: Question) -> Explanation:
     with probing(question) as probe:
         baseline = probe.baseline()
-        scores = torch.cat([DeepLift(term).attribute(probe.joints, baseline) for term in probe.terms()])
+        terms = probe.terms(each_body=True)  # DeepLift keeps copies of every activation, for the baseline too
+        scores = torch.cat([DeepLift(term).attribute(probe.joints, baseline) for term in terms])
         return _complete(question, "deeplift", scores.sum(dim=(0, -1)), _change(probe, baseline))
 
 
 def gradient_shap(question: Question, samples: int = 24, noise: float = 0.01) -> Explanation:
     """Gradients at random points between the baseline and the clip, with `noise` in metres added to the clip."""
     check_count("samples", samples)
+    if not 0 <= noise <= 1:
+        raise RagcnError(f"noise must be from 0 to 1 metre, not {noise}.")
     with probing(question) as probe:
         baseline, total = probe.baseline(), torch.zeros_like(probe.joints)
-        stdev = noise * units_per_metre(question.clip)
+        stdev = float(noise * units_per_metre(question.clip))
         for term in probe.terms():
             with seeded(question):  # the same points for every stream
                 for batch in torch.arange(samples).split(probe.batch_size):

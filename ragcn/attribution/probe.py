@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -23,12 +24,13 @@ _CPU_BATCH_VALUES, _GPU_BATCH_VALUES = 500_000, 4_000_000
 class Probe(nn.Module):
     """Takes joints relative to the network's origin. Masks, size and missing joints stay those of the clip.
 
-    With the masks fixed, the logit is a sum over streams. Given `only`, a probe is that stream's term.
+    With the masks fixed, the logit is a sum over streams and bodies. Given a `stream` or a `body`, counted from 0, a
+    probe is that term, up to a constant.
     """
 
-    def __init__(self, question: Question, only: int | None = None) -> None:
+    def __init__(self, question: Question, stream: int | None = None, body: int | None = None) -> None:
         super().__init__()
-        self.question, model = question, question.model
+        self.question, self.body, model = question, body, question.model
         self.origin = torch.from_numpy(origin(question)).to(model.device)
         self.joints = self._centred(question.clip)
         if isinstance(model, CustomModel):
@@ -37,7 +39,7 @@ class Probe(nn.Module):
         assert question.trace is not None
         self.through, self.bias = question.through_streams(model)
         chosen = range(len(model.streams)) if question.stream is None else [question.stream - 1]
-        self.indices = list(chosen) if only is None else [only]
+        self.indices = list(chosen) if stream is None else [stream]
         self.streams = nn.ModuleList(model.streams[index] for index in self.indices)
         values = model.config.width * question.trace.prepared.extent * question.clip.present[0].size
         self.batch_size = max(1, (_CPU_BATCH_VALUES if model.device.type == "cpu" else _GPU_BATCH_VALUES) // values)
@@ -45,9 +47,12 @@ class Probe(nn.Module):
     def baseline(self) -> Joints:
         return self._centred(baseline_clip(self.question))
 
-    def terms(self) -> list["Probe"]:
-        """Probes whose gradients add up to this one's, each needing a stream's share of the memory."""
-        return [self] if self.question.trace is None else [Probe(self.question, index) for index in self.indices]
+    def terms(self, each_body: bool = False) -> list["Probe"]:
+        """Probes whose gradients add up to this one's, each needing only its share of the memory."""
+        if self.question.trace is None:
+            return [self]
+        bodies = np.flatnonzero(self.question.clip.present.any(axis=(0, 2))).tolist() if each_body else []
+        return [Probe(self.question, stream, body) for stream in self.indices for body in bodies or [None]]
 
     def forward(self, joints: Joints) -> Float[Tensor, " n"]:
         question, trace = self.question, self.question.trace
@@ -55,6 +60,8 @@ class Probe(nn.Module):
             present = torch.from_numpy(question.clip.present).to(joints.device)
             return self.network(joints * present[..., None]) @ question.direction.to(joints.device)
         batch = trace.prepared.batch(joints + self.origin).to(joints.device)
+        if self.body is not None:
+            batch = replace(batch, rows=batch.rows[batch.rows % batch.present.shape[2] == self.body])
         features = input_features(batch, trace.model.skeleton.center, trace.model.config)
         logit = joints.new_full((len(joints),), self.bias)
         for index, stream in zip(self.indices, self.streams, strict=True):
