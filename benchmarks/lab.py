@@ -1,9 +1,9 @@
 """A private JupyterLab in headless Chromium, for the browser tests and the viewer's benchmark.
 
-    with chromium() as browser, jupyterlab(browser, folder) as lab:
-        notebook = lab.open(["import viz", "..."])  # cells, or the path of a notebook to copy
-        notebook.run_all()
-        assert notebook.value("1 + 1") == 2 and not notebook.errors
+with chromium() as browser, jupyterlab(browser, folder) as lab:
+    notebook = lab.open(["import viz", "..."])  # cells, or the path of a notebook to copy
+    notebook.run_all()
+    assert notebook.value("1 + 1") == 2 and not notebook.errors
 """
 
 import ast
@@ -110,7 +110,7 @@ class Notebook:
     def theme(self, name: str) -> None:
         """ "Light" or "Dark"."""
         self.command("apputils:change-theme", theme=f"JupyterLab {name}")
-        self.page.wait_for_selector(f'body[data-jp-theme-name="JupyterLab {name}"]')
+        self.page.wait_for_selector(f'body[data-jp-theme-name="JupyterLab {name}"]', state="attached")
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
 
     def close(self) -> None:

@@ -22,7 +22,7 @@ _PAGE = """<!doctype html>
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="ragcn" content="{provenance}">
+<meta name="provenance" content="{provenance}">
 <link rel="icon" href="data:,">
 <title>{title}</title>
 <style>{style}</style>
@@ -37,12 +37,12 @@ _PAGE = """<!doctype html>
 """
 
 
-def page(shown: Mapping[str, Any], look: Look, provenance: Mapping[str, str], code: str = "") -> str:
+def page(shown: Mapping[str, Any], look: Look, provenance: dict[str, str], code: str = "") -> str:
     """A whole page for a payload."""
     values = {"format_version": FORMAT_VERSION, "payload": shown, **asdict(look)}
     data = json.dumps(values, default=lambda array: {"base64": base64.b64encode(array).decode()})
     return _PAGE.format(
-        provenance=html.escape(json.dumps(provenance)),
+        provenance=html.escape(theme.stamp(provenance)),
         title=html.escape(shown["title"]),
         style=stylesheet("player"),
         code=code and f"<details><summary>Python for this view</summary><pre>{html.escape(code)}</pre></details>",
@@ -57,7 +57,7 @@ def write_page(explanations: paint.Explanations, path: PathLike) -> None:
     clip = max((each.clip for each in found), key=lambda each: each.present.sum())
     if any((each.clip.name, each.clip.positions.shape) != (clip.name, clip.positions.shape) for each in found):
         raise RagcnError(f"{path}: a page plays one clip, and these explanations are of several. Save one for each.")
-    look = Look(threshold=found[0].delta, frame=telling_frame(found[0]))
+    look = Look(threshold=found[0].delta, frame=telling_frame(found))
     write_text(path, page(payload(clip, _rows(found)), look, theme.provenance(*found)))
 
 

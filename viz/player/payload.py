@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ragcn.attribution.explanation import Explanation
 from ragcn.clip import Clip
 from viz import theme
-from viz.paint import method_name
+from viz.paint import heat, method_name
 from viz.scene import VIEWS, scene
 
 Rows = Mapping[str, Sequence[Explanation]]  # for each title: one run of a model, explained by one or more methods
@@ -47,18 +47,19 @@ def payload(clip: Clip, rows: Rows) -> dict[str, Any]:
     }
 
 
-def telling_frame(explanation: Explanation) -> int:
-    """Where the evidence peaks, which is the frame to open on. A score spans several frames: take their middle."""
-    evidence = np.where(explanation.clip.present, explanation.score, 0).clip(min=0).sum(axis=(1, 2))
-    peaks = np.flatnonzero(evidence >= 0.999 * evidence.max())
-    return int(peaks[len(peaks) // 2]) if len(peaks) else 0
+def telling_frame(found: Sequence[Explanation]) -> int:
+    """The frame to open on, where the maps are strongest. A score can span several frames: take their middle."""
+    strength = sum((np.asarray(heat(each.score).heat) ** 2 * each.clip.present).sum(axis=(1, 2)) for each in found)
+    peaks = np.flatnonzero(strength >= 0.999 * np.max(strength))
+    return int(peaks[len(peaks) // 2])
 
 
 def _row(title: str, found: Sequence[Explanation], points: bytes | None) -> dict[str, Any]:
     first = found[0]
     question = f"why {first.target}" + (f" rather than {first.against}?" if first.against else "?")
-    if len(found) == 1 and first.stream is None and first.streams is not None and len(first.streams) > 1:
-        panels = [_panel(first, "Fused", first.score, None)]
+    if len(found) == 1 and first.stream is None and first.streams is not None:
+        question += f" · {method_name(first.method)}"
+        panels = [_panel(first, "Fused", first.score, None)] if len(first.streams) > 1 else []
         panels += [_panel(first, f"Stream {at}", score, at) for at, score in enumerate(first.streams.data, start=1)]
     else:
         panels = [_panel(each, _name(each), each.score, each.stream) for each in found]
@@ -81,12 +82,14 @@ def _name(explanation: Explanation) -> str:
 def _panel(explanation: Explanation, title: str, score: ArrayLike, stream: int | None) -> dict[str, Any]:
     probabilities = explanation.probabilities.iloc[stream or 0].sort_values(ascending=False)
     asked = [name for name in (explanation.target, explanation.against) if name]
-    shown = list(dict.fromkeys([*asked, *probabilities.index[:_BARS]]))[:_BARS]
+    wanted = [probabilities.index[0], *asked, explanation.clip.label, *probabilities.index[:_BARS]]
+    shown = [name for name in dict.fromkeys(wanted) if name in probabilities.index][:_BARS]
     seen = explanation.seen[stream - 1].to_numpy() if stream and explanation.seen is not None else None
     return {
         "title": title,
         "color": theme.STREAMS[stream].color if stream else None,
         "score": _floats(np.nan_to_num(score)),
+        "heat": np.rint(127 * np.asarray(heat(score).heat)).astype(np.int8).tobytes(),
         "seen": None if seen is None else seen.tobytes(),
         "bars": [
             {"name": name, "probability": float(probability), "explained": name in asked}

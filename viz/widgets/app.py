@@ -97,7 +97,7 @@ class Explorer(widgets.VBox):
             shown = payload(clip, rows)
             if question.clip != self._question.clip or not self._rows:
                 playing = looked.get("playing", self.player.playing)
-                looked.setdefault("frame", 0 if playing else telling_frame(next(iter(rows.values()))[0]))
+                looked.setdefault("frame", 0 if playing else telling_frame(next(iter(rows.values()))))
             if asked.get("delta") is not None:
                 looked.setdefault("threshold", question.delta)
             if not any(panel["seen"] for row in shown["rows"] for panel in row["panels"]):

@@ -51,18 +51,18 @@ class Controls:
             "Mask each stream with this threshold (Eq. 4-6), so that later streams and the prediction can change",
             lambda: ask(delta=self.threshold.value),
         )
-        self._chips = {name: Chips(ask) for name in ("predicted", "methods", "hide", "delta")}
+        self.chips = {name: Chips(ask) for name in ("predicted", "methods", "hide", "delta")}
         self._clip_line = line(
-            "Clip", self.label, self.clip, self.previous, self.next, self.count, self.mistakes, self._chips["predicted"]
+            "Clip", self.label, self.clip, self.previous, self.next, self.count, self.mistakes, self.chips["predicted"]
         )
         self._model_line = line("Model", self.model, text("beside"), self.beside)
         why = (self.target, text("rather than"), self.against, text("by"), self.method)
         self.lines = [
             self._clip_line,
             self._model_line,
-            line("Why", *why, self._chips["methods"], self.more_methods),
-            line("What if", self.hide, self._chips["hide"], self.degrade, self.severity),
-            line("Threshold", self.threshold, self.rerun, self._chips["delta"]),
+            line("Why", *why, self.chips["methods"], self.more_methods),
+            line("What if", self.hide, self.chips["hide"], self.degrade, self.severity),
+            line("Threshold", self.threshold, self.rerun, self.chips["delta"]),
         ]
 
     def show(self, question: Question, places: Sequence[int]) -> None:
@@ -82,7 +82,7 @@ class Controls:
         self.count.value = f"{rank + 1:,} of {len(places):,}" if among else f"{len(places):,} listed"
         self.previous.disabled = self.next.disabled = len(places) <= among
         self.mistakes.value = bool(question.mistakes)
-        self._chips["predicted"].offer(
+        self.chips["predicted"].offer(
             {f"taken for {question.predicted}": {"predicted": None}} if question.predicted else {}
         )
         _reveal({self._clip_line: len(library.names) > 1, self.label: library.classes, self.mistakes: library.classes})
@@ -97,10 +97,10 @@ class Controls:
         self.method.offer([(method_name(name), name) for name in methods], first)
         unused = [(method_name(name), name) for name in methods if name not in question.methods]
         self.more_methods.offer([("+ compare…", None), *unused], None)
-        self._chips["methods"].offer(
+        self.chips["methods"].offer(
             {method_name(name): {"methods": _without(question.methods, name)} for name in others}
         )
-        self._chips["delta"].offer(
+        self.chips["delta"].offer(
             {} if question.delta is None else {f"re-run at δ = {question.delta:g}": {"delta": None}}
         )
         _reveal({self._model_line: len(answers.models) > 1, self.rerun: answers.can_rerun(question)})
@@ -108,7 +108,7 @@ class Controls:
     def _show_what_if(self, question: Question) -> None:
         groups = self._library.load(question.clip).skeleton.groups
         self.hide.offer([("hide…", None), *_plain([name for name in groups if name not in question.hide])], None)
-        self._chips["hide"].offer({name: {"hide": _without(question.hide, name)} for name in question.hide})
+        self.chips["hide"].offer({name: {"hide": _without(question.hide, name)} for name in question.hide})
         kinds = [(name, kind) for kind, (name, _) in DEGRADATIONS.items()]
         self.degrade.offer([("no occlusion or jitter", None), *kinds], question.degrade)
         if question.degrade:

@@ -23,7 +23,7 @@ export function createHeatmap(player) {
     const line = Math.min(Math.max(LABEL_HEIGHT / smallest, 105 / slots.length), MAX_HEIGHT / slots.length);
     const sized = (made, band) => styled(made, { height: `${line * band.slots.length}px` });
     const labels = bands.map((band) => {
-      const text = scene.bodies > 1 ? `${band.name} · ${band.body}` : band.name;
+      const text = scene.bodies > 1 ? `${band.name} (${band.body + 1})` : band.name;
       const hint = player.ask ? `${text}\nClick to hide or restore` : text;
       const fits = line * band.slots.length > 0.7 * LABEL_HEIGHT;
       return sized(button(fits ? text : "", hint, () => player.ask?.({ toggle: band.name }), "part"), band);

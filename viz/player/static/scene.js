@@ -15,13 +15,11 @@ export function readScene(payload) {
 function readPanel(panel, points) {
   const score = floats(panel.score);
   let peak = 0;
-  let reach = 0;
   for (let cell = 0; cell < score.length; cell++) {
-    if (isMissing(points, cell)) continue;
-    peak = Math.max(peak, score[cell]);
-    reach = Math.max(reach, Math.abs(score[cell]));
+    if (!isMissing(points, cell)) peak = Math.max(peak, score[cell]);
   }
-  return { ...panel, score, peak, reach, seen: panel.seen && new Uint8Array(bytes(panel.seen)) };
+  const heat = new Int8Array(bytes(panel.heat));
+  return { ...panel, score, peak, heat, seen: panel.seen && new Uint8Array(bytes(panel.seen)) };
 }
 
 // An upright cylinder round the whole clip, so that turning the camera never changes the scale.
@@ -47,14 +45,15 @@ export function level(panel, cell, { mode, threshold }) {
   if (mode === "seen") return panel.seen ? panel.seen[cell] : 1; // Eq. 5
   const score = panel.score[cell];
   if (mode === "activated") return score > Math.fround(Math.fround(threshold) * panel.peak) ? 1 : 0; // Eq. 4
-  return Math.abs(score) > threshold * panel.reach ? score / panel.reach : 0;
+  const heat = panel.heat[cell] / 127;
+  return Math.abs(heat) > threshold ? heat : 0;
 }
 
 export function describeCell(scene, row, panel, cell) {
   const joint = scene.joints[cell % scene.joints.length];
   const body = Math.floor((cell % scene.perFrame) / scene.joints.length);
   const score = panel.score[cell];
-  const lines = [scene.bodies > 1 ? `${joint}, body ${body}` : joint];
+  const lines = [scene.bodies > 1 ? `${joint}, body ${body + 1}` : joint];
   lines.push(`score ${score > 0 ? "+" : ""}${Number(score.toPrecision(3))} in frame ${Math.floor(cell / scene.perFrame)}`);
   if (isMissing(row.points, cell)) lines.push(isMissing(scene.points, cell) ? "missing" : "hidden");
   else if (panel.seen && !panel.seen[cell]) lines.push("masked from this stream");

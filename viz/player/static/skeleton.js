@@ -10,7 +10,8 @@ export function pose(scene, row, frame, { project, scale }) {
   for (let cell = frame * scene.perFrame; cell < (frame + 1) * scene.perFrame; cell++) {
     const ghost = isMissing(row.points, cell);
     const [x, y, z] = (ghost ? scene.points : row.points).subarray(3 * cell, 3 * cell + 3);
-    joints.push(Number.isNaN(x) ? null : { cell, ghost, at: project(x, y, z), shadow: project(x, 0, z) });
+    const size = scene.joints[cell % scene.joints.length] === "head" ? 2.6 : 1;
+    joints.push(Number.isNaN(x) ? null : { cell, ghost, size, at: project(x, y, z), shadow: project(x, 0, z) });
   }
   const bones = [];
   for (let first = 0; first < scene.perFrame; first += scene.joints.length) {
@@ -69,19 +70,19 @@ export function drawPose(context, { ordered, floor, shadow, unit }, panel, state
       continue;
     }
     if (a.ghost) {
-      circle(a, 1.2 * unit);
+      circle(a, Math.max(a.size, 1.2) * unit);
       stroke(grey, 1);
     } else if (!strength) {
-      circle(a, unit, grey);
+      circle(a, a.size * unit, grey);
     } else {
       const color = palette.of(panel, strength, state.mode);
-      const radius = unit * (state.mode === "seen" ? 1.3 : 1.1 + Math.abs(strength));
+      const radius = unit * Math.max(a.size, state.mode === "seen" ? 1.3 : 1.1 + Math.abs(strength));
       if (state.mode !== "seen") circle(a, 1.8 * radius, css(color, 0.18 * Math.abs(strength)));
       circle(a, radius, css(color));
       stroke(css(palette.ink, 0.3), 0.6);
     }
     if (a.cell % hovered.perFrame === hovered.slot) {
-      circle(a, 3 * unit);
+      circle(a, 3.4 * unit);
       stroke(css(palette.ink), 1.2);
     }
   }

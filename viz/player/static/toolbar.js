@@ -104,7 +104,7 @@ function legendItems({ scene, state, palette }) {
   if (state.mode === "heat") {
     const ramp = styled(element("i", "ramp"), { background: `linear-gradient(90deg, ${palette.scale.map((rgb) => css(rgb))})` });
     ramp.append(styled(element("i", ""), { width: `${100 * state.threshold}%`, background: css(palette.grey) }));
-    items.push(item("against", ramp, "for"), item(dot(palette.grey), `within ±${cut} × the panel's largest`));
+    items.push(item("against", ramp, "for"), item(dot(palette.grey), `below ${cut} × the panel's 99th percentile`));
   } else if (state.mode === "activated") {
     items.push(item(...own(), `above ${cut} × the panel's peak`), item(dot(palette.grey), "not activated"));
   } else if (panels.some((panel) => panel.seen?.includes(0))) {
