@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import singledispatch
 from itertools import islice
+from typing import Any
 
 import pandas as pd
 import torch
@@ -64,7 +65,7 @@ def run_batches(model: RAGCN, clips: Iterable[Clip]) -> Iterator[Pass]:
 
 
 @singledispatch  # a wrapped model of the user's own registers here
-def logits(model: RAGCN, clips: Iterable[Clip]) -> Float[Tensor, "clip output class_"]:
+def logits(model: Any, clips: Iterable[Clip]) -> Float[Tensor, "clip output class_"]:
     """On the CPU, in the clips' order. Output 0 is the fused decision and output s is stream s."""
     indices, rows = [], [torch.empty(0, 1 + model.config.streams, len(model.classes))]
     for done in run_batches(model, clips):

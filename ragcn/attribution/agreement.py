@@ -20,7 +20,7 @@ TOP_SHARE = 0.2  # "top k" is this share of the joints
 def rank_correlation(first: Map, second: Map, clip: Clip) -> float:
     """Spearman's, over the cells that are present. NaN if either map is flat."""
     ranks = rankdata([first[clip.present], second[clip.present]], axis=1)
-    return float(np.corrcoef(ranks)[0, 1]) if np.ptp(ranks, axis=1).all() else np.nan
+    return float(np.corrcoef(ranks[0], ranks[1])[0, 1]) if np.ptp(ranks, axis=1).all() else np.nan
 
 
 def joint_order(score: Map, clip: Clip) -> NDArray[np.intp]:

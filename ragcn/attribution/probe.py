@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,8 +18,8 @@ from ragcn.clip import Clip
 from ragcn.inference import evaluating
 from ragcn.nn.features import input_features
 
-# First-layer activations in one batch. The backward pass keeps about 150 times as many: 0.3 GB and 2.4 GB.
-_CPU_BATCH_VALUES, _GPU_BATCH_VALUES = 500_000, 4_000_000
+# First-layer activations in one batch. The backward pass keeps about 150 times as many: 0.1 GB and 2.4 GB.
+_CPU_BATCH_VALUES, _GPU_BATCH_VALUES = 200_000, 4_000_000
 
 
 class Probe(nn.Module):
@@ -51,7 +52,7 @@ class Probe(nn.Module):
         """Probes whose gradients add up to this one's, each needing only its share of the memory."""
         if self.question.trace is None:
             return [self]
-        bodies = np.flatnonzero(self.question.clip.present.any(axis=(0, 2))).tolist() if each_body else []
+        bodies: list[Any] = np.flatnonzero(self.question.clip.present.any(axis=(0, 2))).tolist() if each_body else []
         return [Probe(self.question, stream, body) for stream in self.indices for body in bodies or [None]]
 
     def forward(self, joints: Joints) -> Float[Tensor, " n"]:

@@ -16,9 +16,9 @@ def of_clip(clip: Clip, records: Iterable[Record]) -> list[Record]:
 def tidy(records: list[Record], keys: Sequence[str], clips: Sequence[Clip], **facts: Any) -> pd.DataFrame:
     """Columns clip, label, `keys` and value. `attrs` say where the numbers come from."""
     table = pd.DataFrame(records, columns=["clip", "label", *keys, "value"])
-    table.attrs = {
+    origin = {
         "source": "simulated" if any(clip.simulated for clip in clips) else "measured",
         "dataset": ", ".join(dict.fromkeys(clip.source for clip in clips if clip.source)),
-        **facts,
     }
+    table.attrs.update(origin, **facts)
     return table

@@ -3,6 +3,7 @@
 import json
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,7 +49,7 @@ def read(path: PathLike) -> Explanation:
         facts = {name: header["clip"][name] for name in _CLIP_FACTS}
         clip = Clip.restore(positions=arrays["positions"], skeleton=Skeleton(**header["skeleton"]), **facts)
         clip.simulated, clip.truth, clip.notes = header["simulated"], arrays.get("truth"), tuple(clip.notes)
-        maps = {name: labelled(arrays[name], clip) for name in _MAPS if name in arrays}
+        maps: dict[str, Any] = {name: labelled(arrays[name], clip) for name in _MAPS if name in arrays}
         if any(values.shape[-3:] != clip.present.shape for values in maps.values()):
             raise ValueError("its maps do not fit its clip")
         probabilities = pd.DataFrame(arrays["probabilities"], header["outputs"], header["classes"])

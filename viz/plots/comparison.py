@@ -16,7 +16,7 @@ from ragcn.errors import RagcnError
 from viz import paint, theme
 from viz.keyframes import Frames
 from viz.plots.evidence import CONTROL, Evidence, caption, method_labels, summary_of
-from viz.plots.grid import Row, skeleton_grid
+from viz.plots.grid import skeleton_grid
 from viz.scene import ViewLike
 from viz.sheet import LINE, MARGIN, Sheet, text_width
 
@@ -38,7 +38,7 @@ def method_rows(
     if labels is None and len({each.method for each in found}) == len(found):
         labels = [paint.method_name(each.method) for each in found]
     rows = [
-        Row(row.label, row.clip, _heat(each), _note(each))
+        replace(row, note=_note(each))
         for row, each in zip(paint.rows_of(found, "heat", None, labels), found, strict=True)
     ]
     title = paint.caption(found, "heat", None)[0] + ", method by method"
@@ -53,13 +53,6 @@ def method_rows(
 def _note(explanation: Explanation) -> str:
     by = "part" if explanation.method == "shapley" else "joint"
     return "the control" if explanation.method == "random" else f"top {by}: {explanation.ranking(by).index[0]}"
-
-
-def _heat(explanation: Explanation) -> paint.Paint:
-    """Gradient maps have spikes, and a scale that ended at the peak would leave all else grey."""
-    score = explanation.score.to_numpy()
-    limit = float(np.percentile(np.abs(score[explanation.clip.present]), 98))
-    return replace(paint.heat(score, limit or None), scale="score ÷ the 98th percentile of the row's magnitudes")
 
 
 @theme.style()
