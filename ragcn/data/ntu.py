@@ -96,7 +96,7 @@ def load(name: str, root: Path, workers: int | None) -> Dataset:
 
 def read(file: File, options: ReadOptions) -> Clip:
     with blaming(file):
-        positions, repairs = follow_bodies(ntu_file.parse(file.text()))
+        positions, repairs = follow_bodies(ntu_file.parse(file.read()))
         sample = Sample.named(file.stem)
         label, subject = (CLASSES[sample.action - 1], sample.performer) if sample else (None, None)
         return options.clip(positions, SKELETON, file.stem, label=label, subject=subject, channels="xyz", notes=repairs)

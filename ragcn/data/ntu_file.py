@@ -4,17 +4,19 @@ A frame count; for each frame a body count; for each body a line that starts wit
 25 lines of 12 values that start with x, y and z.
 """
 
+import codecs
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ragcn.clip_input import MAX_BODIES, MAX_FRAMES
+from ragcn.data.decimals import Words
 from ragcn.errors import RagcnError
 
 JOINTS = 25
-_BODY_LINES = 2 + JOINTS
-_BODY_VALUES, _JOINT_VALUES = 10, 12
+_BODY_WIDTHS = np.array([10, 1, *[12] * JOINTS])  # the number of values on each of a body's lines
+_BODY_LINES = len(_BODY_WIDTHS)
 
 
 class Detections(NamedTuple):
@@ -23,84 +25,70 @@ class Detections(NamedTuple):
     frames: int
     poses: NDArray[np.float32]  # (detection, joint, coord)
     frame_of: list[int]
-    id_of: list[str]  # text, as the ids are too long for a float64
+    id_of: list[bytes]  # not numbers, as the ids are too long for a float64
 
 
-def parse(text: str) -> Detections:
-    """Python walks only the counts, and one call into NumPy reads all the joint lines."""
-    lines = text.split("\n")
-    while lines and not lines[-1].strip():
-        lines.pop()
-    frames = _count(lines, 0, "frames", MAX_FRAMES)
-    joint_lines: list[str] = []
-    starts, frame_of, id_of = [], [], []
+def parse(content: bytes) -> Detections:
+    """Python walks only the counts; the joints are checked and converted all at once."""
+    text = Words(content.removeprefix(codecs.BOM_UTF8))
+    alone = np.flatnonzero(text.counts == 1)
+    counts = dict(zip(alone.tolist(), text.first_words(alone), strict=True))
+    frames = _count(text, counts, 0, "frames", MAX_FRAMES)
+    starts: list[int] = []
+    frame_of = []
     at = 1
-    for frame in range(frames):
-        bodies = _count(lines, at, "bodies", MAX_BODIES)
-        at += 1
-        for _ in range(bodies):
-            if at + _BODY_LINES > len(lines):
-                raise _cut_short(lines)
-            body = lines[at].split()
-            if len(body) != _BODY_VALUES:
-                raise RagcnError(f"line {at + 1}: {len(body)} values, where a body's line has {_BODY_VALUES}.")
-            if lines[at + 1].strip() != "25":
-                raise RagcnError(
-                    f"line {at + 2}: expected the number of joints, 25, but found {_quoted(lines[at + 1])}."
-                )
-            starts.append(at + 2)
-            frame_of.append(frame)
-            id_of.append(body[0])
-            joint_lines += lines[at + 2 : at + _BODY_LINES]
-            at += _BODY_LINES
-    if at < len(lines):
-        raise RagcnError(f"line {at + 1}: the file goes on after the {frames} frames that line 1 announces.")
+    try:
+        for frame in range(frames):
+            bodies = _count(text, counts, at, "bodies", MAX_BODIES)
+            starts += range(at + 1, at + 1 + bodies * _BODY_LINES, _BODY_LINES)
+            frame_of += [frame] * bodies
+            at += 1 + bodies * _BODY_LINES
+    finally:  # a count that is out of place is the result of an earlier fault, if there is one
+        lines = _body_lines(text, starts)
+    if at < len(text.counts):
+        raise RagcnError(f"line {text.number(at)}: the file goes on after the {frames} frames that it announces.")
     if not starts:
         raise RagcnError("line 1: no frame has a body.")
+    for start in starts:
+        if counts[start + 1] != b"25":
+            raise _unexpected(text, start + 1, "the number of joints, 25")
     try:
-        poses = _coordinates(joint_lines).reshape(len(starts), JOINTS, 3)
+        poses = text.leading_numbers(lines[:, 2:].ravel(), 3)
     except ValueError as error:
-        raise _bad_joint(lines, starts) from error
-    return Detections(frames, poses, frame_of, id_of)
+        raise _unexpected(text, error.args[0], "a joint's x, y and z") from None
+    with np.errstate(over="ignore"):
+        poses32 = poses.astype(np.float32).reshape(-1, JOINTS, 3)
+    return Detections(frames, poses32, frame_of, text.first_words(lines[:, 0]))
 
 
-def _coordinates(lines: list[str]) -> NDArray[np.float32]:
-    if not lines[0].strip():  # loadtxt would warn if all were blank
-        raise ValueError
-    # Asking for the last value too, as one character, refuses a line that is cut short.
-    layout = np.dtype([("xyz", np.float32, 3), ("state", "U1")])
-    return np.loadtxt(lines, layout, comments=None, usecols=(0, 1, 2, _JOINT_VALUES - 1), ndmin=1)["xyz"]
+def _count(text: Words, counts: dict[int, bytes], at: int, what: str, limit: int) -> int:
+    word = counts.get(at, b"")
+    if not word.isdigit():
+        raise _unexpected(text, at, f"the number of {what}") if at < len(text.counts) else _cut_short(text)
+    if len(word) > 20 or int(word) > limit:
+        raise RagcnError(f"line {text.number(at)}: {word[:20].decode()} {what} is past the limit of {limit:,}.")
+    return int(word)
 
 
-def _count(lines: list[str], at: int, what: str, limit: int) -> int:
-    if at >= len(lines):
-        raise _cut_short(lines)
-    text = lines[at].strip()
-    if not (text.isascii() and text.isdigit()):
-        raise RagcnError(f"line {at + 1}: expected the number of {what}, but found {_quoted(text)}.")
-    if len(text) > 20 or int(text) > limit:
-        raise RagcnError(f"line {at + 1}: {text[:20]} {what} is past the limit of {limit:,}.")
-    return int(text)
+def _body_lines(text: Words, starts: list[int]) -> NDArray[np.intp]:
+    """(detection, line), once every line is known to be there with the right number of values."""
+    lines = np.array(starts, np.intp)[:, None] + np.arange(_BODY_LINES)
+    wrong = (text.counts.take(lines, mode="clip") != _BODY_WIDTHS) | (lines >= len(text.counts))
+    if not wrong.any():
+        return lines
+    at, expected = lines.flat[wrong.argmax()], _BODY_WIDTHS[wrong.argmax() % _BODY_LINES]
+    if at >= len(text.counts) or (at == len(text.counts) - 1 and text.counts[at] < expected):
+        raise _cut_short(text)
+    raise _unexpected(
+        text, at, {10: "a body's 10 values", 1: "the number of joints", 12: "a joint's 12 values"}[expected]
+    )
 
 
-def _cut_short(lines: list[str]) -> RagcnError:
-    return RagcnError(f"line {max(len(lines), 1)}: the file is cut short, before its last frame is complete.")
+def _cut_short(text: Words) -> RagcnError:
+    last = text.number(-1) if len(text.counts) else 1
+    return RagcnError(f"line {last}: the file is cut short, before its last frame is complete.")
 
 
-def _bad_joint(lines: list[str], starts: list[int]) -> RagcnError:
-    at = next(at for start in starts for at in range(start, start + JOINTS) if not _is_joint(lines[at]))
-    if at == len(lines) - 1 and len(lines[at].split()) < _JOINT_VALUES:
-        return _cut_short(lines)
-    return RagcnError(f"line {at + 1}: expected a joint's {_JOINT_VALUES} numbers, but found {_quoted(lines[at])}.")
-
-
-def _is_joint(line: str) -> bool:
-    try:
-        _coordinates([line])
-    except ValueError:
-        return False
-    return True
-
-
-def _quoted(line: str) -> str:
-    return repr(line.strip()[:40])
+def _unexpected(text: Words, at: int, expected: str) -> RagcnError:
+    found = text.line(at)[:60].decode(errors="replace")
+    return RagcnError(f"line {text.number(at)}: expected {expected}, but found {found!r}.")

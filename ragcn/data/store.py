@@ -193,7 +193,9 @@ def _reading(jobs: list[Job], source: str, workers: int | None) -> Iterator[Iter
     pool = ProcessPoolExecutor(workers) if workers > 1 else None
     try:
         results = _in_batches(pool, jobs) if pool else map(_run, jobs)
-        with tqdm(results, f"Converting {source}", len(jobs), leave=False, unit="clip", delay=2) as progress:
+        with tqdm(
+            results, f"Converting {source}", len(jobs), leave=False, unit="clip", delay=2, mininterval=1
+        ) as progress:
             yield iter(progress)
     except BrokenExecutor as error:
         raise RagcnError(

@@ -44,11 +44,11 @@ def follow_bodies(found: Detections) -> tuple[Positions, list[str]]:
 
 
 def _by_id(found: Detections, usable: NDArray[np.bool_]) -> list[Track]:
-    tracks: dict[str, list[int]] = defaultdict(list)
+    tracks: dict[bytes, list[int]] = defaultdict(list)
     for index in np.flatnonzero(usable).tolist():
         key = found.id_of[index]
         while tracks[key] and found.frame_of[tracks[key][-1]] == found.frame_of[index]:
-            key += "+"  # two bodies of one frame with the same id
+            key += b"+"  # two bodies of one frame with the same id
         tracks[key].append(index)
     if len(tracks) > MAX_TRACKS:
         raise RagcnError(f"{len(tracks):,} tracking ids is past the limit of {MAX_TRACKS}.")
