@@ -48,8 +48,9 @@ class Words:
         values, plain = _plain_decimals(np.ascontiguousarray(right_aligned.T))
         for index in np.flatnonzero(~plain).tolist():  # exponents, NaN and mistakes
             word = words.item(index)
+            start = self._last.item(word - 1) + 1 if word else 0
             try:
-                values[index] = float(self._content[self._last.item(word - 1) + 1 : self._last.item(word) + 1])
+                values[index] = float(self._content[start : self._last.item(word) + 1])
             except ValueError:
                 raise ValueError(int(lines[index // count])) from None
         return values.reshape(-1, count)
