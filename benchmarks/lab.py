@@ -38,7 +38,7 @@ _SERVER = [
     "--ip=127.0.0.1",
     "--ServerApp.port_retries=0",
     "--ServerApp.terminals_enabled=False",
-    "--ServerApp.jpserver_extensions=jupyter_lsp=False",
+    "--LanguageServerManager.autodetect=False",
     "--LabApp.expose_app_in_browser=True",
     "--LabApp.extension_manager=readonly",
     "--LabApp.news_url=None",
@@ -68,7 +68,7 @@ def watched_page(browser: Browser, **options: Any) -> tuple[Page, list[str]]:
     page, errors = browser.new_page(**options), []
     page.set_default_timeout(1000 * PATIENCE)
     page.on("pageerror", lambda error: errors.append(str(error)))
-    page.on("console", lambda message: errors.append(message.text) if message.type == "error" else None)
+    page.on("console", lambda it: errors.append(f"{it.text} {it.location['url']}") if it.type == "error" else None)
     return page, errors
 
 
@@ -88,7 +88,7 @@ class Notebook:
         self._check_outputs()
 
     def run(self, index: int) -> None:
-        self.page.evaluate(f"(index) => {{ {_PANEL}.content.activeCellIndex = index; }}", index)
+        self.page.evaluate(f"(index) => {{ ({_PANEL}).content.activeCellIndex = index; }}", index)
         self.command("notebook:run-cell")
         self._check_outputs()
 

@@ -82,7 +82,7 @@ def test_filters_list_mistakes_and_confusions(model, clips):
     labels = [predicted[0], wrong, predicted[2], None]
     explorer = viz.explorer(model, [relabelled(clip, label) for clip, label in zip(clips, labels, strict=True)])
     explorer.controls.mistakes.value = True
-    assert [name for name, _ in explorer.controls.clip.options] == [explorer.clip] == [clips[1].name]
+    assert list(explorer.controls.clip.options) == [explorer.clip] == [clips[1].name]
 
     explorer.label = predicted[0]
     assert "makes no mistakes" in explorer.message.value
@@ -96,7 +96,8 @@ def test_filters_list_mistakes_and_confusions(model, clips):
 
 def test_namesakes_and_outside_clips_are_told_apart(model, clips):
     twins = [relabelled(clip, None, "same") for clip in clips[:2]]
-    assert viz.explorer(model, twins, clip=twins[1]).clip == 1
+    explorer = viz.explorer(model, twins, clip=twins[1])
+    assert explorer.clip == explorer.controls.clip.index == 1
     outsider = occlude_part(twins[0], "trunk")
     assert viz.explorer(model, twins, clip=outsider).explanations[0].clip is outsider
 
@@ -119,6 +120,7 @@ def test_a_what_if_explains_the_clean_target_on_the_degraded_clip(model, clips, 
     choose(explorer.controls.degrade, "random occlusion")
     explorer.controls.severity.value = 0.5
     choose(explorer.controls.hide, "right arm")
+    assert explorer.controls.hide.label == "hide…"
     clean, changed = explorer.explanations
     expected = ragcn.explain(model, occlude_part(Condition("random", 0.5)(clips[0]), "right arm"), target=clean.target)
     np.testing.assert_array_equal(changed.score, expected.score)
@@ -156,7 +158,7 @@ def test_a_wrapped_model_alone_and_beside_an_ragcn(model, clips):
     mine = CustomModel(network, "ntu25", model.classes, to_input=lambda x: x.mean(dim=(1, 2)).flatten(1), name="mine")
     alone = viz.explorer(mine, clips, mistakes=True)
     assert titles(alone) == [["Integrated Gradients"]]
-    assert "cam" not in dict(alone.controls.method.options).values()
+    assert "cam" not in alone.controls.method.choices
     with pytest.raises(RagcnError, match="no thresholded masks"):
         alone.delta = 0.5
     pair = viz.explorer([model, mine], clips, delta=0.5)

@@ -3,6 +3,7 @@
 import base64
 import html
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -71,7 +72,10 @@ def _rows(found: Sequence[Explanation]) -> Rows:
 
 
 def numbered(names: Sequence[str]) -> list[str]:
-    """The names, with a number after each that repeats."""
-    return [
-        f"{name} ({names[: at + 1].count(name)})" if names.count(name) > 1 else name for at, name in enumerate(names)
-    ]
+    """The names, with a number after each repeat."""
+    counts: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        counts[name] += 1
+        distinct.append(f"{name} ({counts[name]})" if counts[name] > 1 else name)
+    return distinct

@@ -75,8 +75,7 @@ def _row(title: str, found: Sequence[Explanation], points: bytes | None) -> dict
 
 
 def _name(explanation: Explanation) -> str:
-    name = method_name(explanation.method)
-    return name[0].upper() + name[1:] + (f", stream {explanation.stream}" if explanation.stream else "")
+    return method_name(explanation.method) + (f", stream {explanation.stream}" if explanation.stream else "")
 
 
 def _panel(explanation: Explanation, title: str, score: ArrayLike, stream: int | None) -> dict[str, Any]:

@@ -6,6 +6,8 @@ from typing import Any
 
 import ipywidgets as widgets
 
+from viz.player.page import numbered
+
 
 def named(name: str, widget: Any) -> Any:
     return widget.add_class(f"ragcn-for-{name}")
@@ -32,13 +34,17 @@ class Menu(widgets.Dropdown):
     def __init__(self, name: str, hint: str, on_choice: Callable[[Any], object]) -> None:
         super().__init__(tooltip=hint)
         named(name, self)
-        self.observe(lambda change: on_choice(self.options[change.new or 0][1]), "index")
+        self.choices: list[Any] = []
+        self.observe(lambda change: on_choice(self.choices[change.new or 0]), "index")
 
     def offer(self, choices: Sequence[tuple[str, Any]], chosen: Any) -> None:
+        """`choices` are (text, value)."""
+        self.choices = [value for _, value in choices]
+        texts = tuple(numbered([words for words, _ in choices]))  # a Dropdown confuses options that read the same
         with self.hold_sync():
-            if tuple(choices) != self.options:
-                self.options = tuple(choices)
-            self.index = [value for _, value in choices].index(chosen)
+            if texts != self.options:
+                self.options = texts
+            self.index = self.choices.index(chosen)
 
 
 class Chips(widgets.HBox):

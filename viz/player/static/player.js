@@ -128,13 +128,16 @@ export function createPlayer(container, model, ask) {
   ];
   for (const listener of listeners) model.on(...listener);
   root.onkeydown = toolbar.onKey;
-  root.ontransitionend = (event) => event.target === root && repaint(); // the theme changed: see player.css
+  const scheme = matchMedia("(prefers-color-scheme: dark)");
+  const themes = new MutationObserver(repaint); // notebooks name their theme on the body
   const resizes = new ResizeObserver(player.redraw);
   const sightings = new IntersectionObserver((entries) => {
     visible = entries.at(-1).isIntersecting;
     lastTick = null;
     repaint();
   });
+  scheme.onchange = repaint;
+  themes.observe(document.body, { attributeFilter: ["data-jp-theme-name", "data-vscode-theme-kind"] });
   resizes.observe(root);
   sightings.observe(root);
   load();
@@ -143,8 +146,8 @@ export function createPlayer(container, model, ask) {
   return () => {
     visible = false;
     cancelAnimationFrame(request);
-    resizes.disconnect();
-    sightings.disconnect();
+    scheme.onchange = null;
+    for (const observer of [themes, resizes, sightings]) observer.disconnect();
     for (const listener of listeners) model.off(...listener);
     root.remove();
   };

@@ -1,0 +1,339 @@
+"""The explorer in real JupyterLab, and its standalone page. One server, browser and kernel serve every test."""
+
+import os
+import re
+import signal
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import ragcn
+import viz
+from benchmarks.lab import CHROMIUM, chromium, jupyterlab, watched_page
+from viz.scene import scene
+
+pytestmark = [pytest.mark.browser, pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium on PATH")]
+
+ODD = "</script><b>$x_1$"
+SETUP = f"""
+import os, ragcn, viz
+model = ragcn.load_model("demo-3s")
+model.classes = ({ODD!r}, *model.classes[1:])  # in place of throw
+test = ragcn.load_dataset("demo").test
+clips = [test.first("wave"), test.first("handshake")]
+clips.append(ragcn.Clip(clips[0].positions, "ntu25", {ODD!r}, name={ODD!r}))
+"""
+CELLS = [
+    SETUP,
+    "explorer = viz.explorer(model, clips); opening = explorer.state; explorer",
+    "viz.explorer(model, clips[0], playing=True)",
+    "for _ in range(20): display(viz.explorer(model, clips[0]))",
+    "evaluation = ragcn.evaluate(model, clips); viz.confusion_chart(evaluation, explorer)",
+]
+# The player's animation frames that are asked for and neither run nor cancelled, and any timers that it sets.
+TIMERS = """
+window.playerTimers = new Set();
+for (const [start, stop] of [["requestAnimationFrame", "cancelAnimationFrame"], ["setInterval", "clearInterval"]]) {
+  const [begin, end] = [window[start], window[stop]];
+  window[start] = (callback, ...more) => {
+    if (!new Error().stack.includes("blob:")) return begin(callback, ...more);
+    const id = begin((now) => {
+      if (start !== "setInterval") playerTimers.delete(start + id);
+      callback(now);
+    }, ...more);
+    playerTimers.add(start + id);
+    return id;
+  };
+  window[stop] = (id) => { playerTimers.delete(start + id); end(id); };
+}
+"""
+PIXELS = "it.getContext('2d').getImageData(0, 0, it.width, it.height).data"  # of the canvas `it`
+ALPHAS = f"{PIXELS}.filter((_, at) => at % 4 === 3)"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="module")
+def lab(browser, tmp_path_factory):
+    with jupyterlab(browser, tmp_path_factory.mktemp("lab")) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def opened(lab):
+    notebook = lab.open(CELLS, height=1400, init=TIMERS)
+    notebook.run(0)
+    notebook.run(1)
+    return notebook
+
+
+@pytest.fixture
+def notebook(opened):
+    """With `explorer` as it opened. Every test also checks that the console has no errors."""
+    opened.value(after="explorer.update(**opening)")
+    player = opened.cell(1).locator(".ragcn-player")
+    player.scroll_into_view_if_needed()
+    expect(player.locator(".ragcn-panel")).to_have_count(4)
+    expect(player.locator(".ragcn-title b")).to_have_text(opened.value("opening['clip']"))
+    expect(player.locator(".ragcn-counter")).to_contain_text(f"frame {opened.value('explorer.frame')} ")
+    yield opened
+    errors, opened.errors[:] = list(opened.errors), []
+    assert errors == []
+
+
+@pytest.fixture
+def ui(notebook):
+    return notebook.cell(1).locator(".ragcn-explorer")
+
+
+@contextmanager
+def frozen_kernel(notebook):
+    """Stricter than a busy kernel, which still answers widgets on another thread."""
+    pid = notebook.value("os.getpid()")
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+def until(locator, condition, argument=None):
+    locator.page.wait_for_function(
+        f"([it, given]) => ({condition})(it, given)", arg=[locator.element_handle(), argument]
+    )
+
+
+def wait_until_lit(ui, cells):
+    """Until the heat map has exactly this many coloured cells."""
+    until(
+        ui.locator(".ragcn-cells").first,
+        f"(it, n) => {ALPHAS}.filter((alpha) => alpha > 128).length === n",
+        cells,
+    )
+
+
+def wait_until_drawn(canvas):
+    until(canvas, f"(it) => {ALPHAS}.filter((alpha) => alpha === 255).length > 50")
+
+
+def wait_for_next_frame(ui):
+    counter = ui.locator(".ragcn-footer .ragcn-counter")
+    expect(counter).not_to_have_text(counter.inner_text())
+
+
+def drag(locator, start, end, steps=3):
+    """Between two points, each given as shares of the element's width and height."""
+    box, mouse = locator.bounding_box(), locator.page.mouse
+    (x, y), (to_x, to_y) = ((box["x"] + a * box["width"], box["y"] + b * box["height"]) for a, b in (start, end))
+    mouse.move(x, y)
+    mouse.down()
+    mouse.move(to_x, to_y, steps=steps)
+    mouse.up()
+
+
+def find_joint(ui):
+    """Hover down the middle of the first panel, and return the first joint's tooltip."""
+    box, tooltip = ui.locator(".ragcn-canvas").first.bounding_box(), ui.locator(".ragcn-tooltip")
+    for share in np.linspace(0.3, 0.9, 13):
+        ui.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + share * box["height"])
+        ui.page.evaluate("() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        if tooltip.is_visible():
+            return tooltip.inner_text().splitlines()
+    raise AssertionError("no joint was found")
+
+
+def test_play_and_threshold_need_no_kernel_and_light_the_joints_of_eq_4(notebook, ui):
+    lit = notebook.value("[int(explorer.explanations[0].activated(delta)[0].sum()) for delta in (0.2, 0.23)]")
+    notebook.value(after="explorer.update(threshold=0.2, mode='activated', panel=1)")
+    assert lit[0] > lit[1] > 0
+    wait_until_lit(ui, lit[0])
+    with frozen_kernel(notebook):
+        for _ in range(3):
+            ui.locator(".ragcn-for-threshold .noUi-handle").press("ArrowRight")
+        wait_until_lit(ui, lit[1])
+        ui.get_by_label("Play").click()
+        wait_for_next_frame(ui)
+        wait_for_next_frame(ui)
+        ui.get_by_label("Pause").click()
+        expect(ui.get_by_label("Play")).to_be_visible()
+    frame = int(ui.get_by_label("Frame").input_value())
+    notebook.wait_for(f"(round(explorer.threshold, 2), explorer.playing, explorer.frame) == (0.23, False, {frame})")
+
+
+def test_rotate_and_zoom_during_play(notebook, ui):
+    notebook.value(after="explorer.update(playing=True, view='front')")
+    expect(ui.get_by_role("button", name="Front")).to_have_attribute("aria-pressed", "true")
+    drag(ui.locator(".ragcn-canvas").nth(1), (0.7, 0.3), (0.3, 0.4))
+    notebook.page.mouse.wheel(0, -100)
+    notebook.wait_for("explorer.view[0] > 20 and explorer.view[1] > 5 and explorer.zoom > 1 and explorer.playing")
+    wait_for_next_frame(ui)
+    notebook.value(after="explorer.update(playing=False, frame=explorer.frame)")
+    expect(ui.get_by_label("Play")).to_be_visible()
+    expect(ui.get_by_label("Frame")).to_have_value(str(notebook.value("explorer.frame")))
+
+
+def test_the_heat_map_seeks_and_the_keys_stay_in_the_player(notebook, ui):
+    middle = notebook.value("clips[0].frames") // 2
+    drag(ui.locator(".ragcn-map"), (0.1, 0.5), ((middle + 0.5) / notebook.value("clips[0].frames"), 0.5))
+    for key in ("ArrowRight", "a", "2", "ArrowUp"):
+        notebook.page.keyboard.press(key)
+    notebook.wait_for(
+        f"(explorer.frame, explorer.mode, explorer.view, explorer.speed) == ({middle + 1}, 'activated', (90, 0), 2)"
+    )
+    expect(notebook.page.locator(".jp-Cell")).to_have_count(len(CELLS))  # to JupyterLab, "a" adds a cell
+
+
+def test_hover_names_a_joint_and_a_click_hides_it(notebook, ui):
+    joint, score = find_joint(ui)[:2]
+    expected = notebook.value(f"float(explorer.explanations[0].score.loc[explorer.frame, 0, {joint!r}])")
+    assert float(score.split()[1]) == pytest.approx(expected, rel=0.01)
+    notebook.page.mouse.down()
+    notebook.page.mouse.up()
+    expect(ui.locator(".ragcn-heading").nth(1)).to_contain_text(f"{joint} hidden")
+    share = notebook.value("float(explorer.explanations[1].probabilities.loc['fused'].max())")
+    expect(ui.locator(".ragcn-verdict").nth(1)).to_contain_text(f"{share:.0%}")
+    ui.locator(".ragcn-for-chip", has_text=joint).click()
+    expect(ui.locator(".ragcn-row")).to_have_count(1)
+    ui.get_by_role("button", name="left leg", exact=True).click()
+    expect(ui.locator(".ragcn-heading").nth(1)).to_contain_text("left leg hidden")
+
+
+def test_fast_dragging_shows_the_latest_value_and_no_backlog(notebook, ui):
+    ui.locator(".ragcn-for-degrade select").select_option(index=3)
+    expect(ui.locator(".ragcn-heading").nth(1)).to_contain_text("random occlusion at 0.4")
+    notebook.value(after="runs = []; explorer.player.observe(lambda _: runs.append(explorer.severity), 'payload')")
+    with frozen_kernel(notebook):
+        drag(ui.locator(".ragcn-for-severity .noUi-base"), (0.4, 0.5), (0.9, 0.5), steps=20)
+        latest = float(ui.locator(".ragcn-for-severity .widget-readout").inner_text())
+    assert latest > 0.8
+    expect(ui.locator(".ragcn-heading").nth(1)).to_contain_text(f"random occlusion at {latest:g}")
+    assert len(notebook.value("runs")) <= 2
+
+
+def test_rerun_changes_what_later_streams_see(notebook, ui):
+    notebook.value(after="explorer.update(threshold=0.1, mode='seen', panel=2)")
+    before = notebook.value("int(explorer.explanations[0].seen[1].sum())")
+    wait_until_lit(ui, before)
+    ui.get_by_role("button", name="Re-run").click()
+    expect(ui.locator(".ragcn-heading")).to_contain_text("at δ = 0.1")
+    after = notebook.value("int(explorer.explanations[0].seen[1].sum())")
+    assert after < before
+    wait_until_lit(ui, after)
+
+
+def test_export_plays_offline_and_odd_names_show_as_typed(lab, notebook, ui):
+    ui.locator(".ragcn-for-clip select").select_option(index=2)
+    ui.locator(".ragcn-for-target select").select_option(index=1)
+    expect(ui.locator(".ragcn-heading")).to_contain_text(f"why {ODD}?")
+    assert ui.locator(".ragcn-for-target option").nth(1).text_content() == ODD
+    ui.get_by_role("button", name="Activated").click()
+    notebook.wait_for("explorer.mode == 'activated'")
+    ui.locator(".ragcn-for-file input").fill("view.html")
+    ui.get_by_role("button", name="Save").click()
+    expect(ui.get_by_role("status")).to_contain_text(f"target={ODD!r}")
+
+    page, errors = watched_page(lab.browser, offline=True)
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((lab.folder / "view.html").as_uri())
+    expect(page.locator(".ragcn-title b")).to_have_text(ODD)
+    expect(page).to_have_title(ODD)
+    page.get_by_label("Panel in the heat map").select_option("1")
+    page.get_by_label("Threshold").fill("0.6")
+    wait_until_lit(page, notebook.value("int(explorer.explanations[0].activated(0.6)[0].sum())"))
+    page.get_by_label("Play").click()
+    wait_for_next_frame(page)
+    assert (errors, len(requests)) == ([], 1)
+    page.close()
+
+
+def test_an_error_in_a_callback_shows_in_the_widget(notebook, ui):
+    notebook.value(after="explain, ragcn.explain = ragcn.explain, lambda *_, **__: 1 / 0")
+    try:
+        ui.locator(".ragcn-for-against select").select_option(index=5)
+        expect(ui.get_by_role("alert")).to_have_text("ZeroDivisionError: division by zero")
+        expect(ui.locator(".ragcn-for-against select")).to_have_value("—")
+    finally:
+        notebook.value(after="ragcn.explain = explain")
+
+
+def test_it_follows_the_theme_and_fits_700_pixels(notebook, ui):
+    notebook.value(after="explorer.update(clip=1, hide='two legs', degrade='block', delta=0.5, mode='activated')")
+    expect(ui.locator(".ragcn-row")).to_have_count(2)
+    ui.evaluate("(it) => { it.style.width = '700px'; }")
+    edges = ui.locator("select, button, canvas, input").evaluate_all(
+        "(all) => all.map((it) => it.getBoundingClientRect().right)"
+    )
+    assert max(edges) <= ui.bounding_box()["x"] + 700
+    # The fused panel's activated joints take the colour of the text.
+    has_white = f"(it, wanted) => new Uint32Array({PIXELS}.buffer).includes(0xffffffff) === wanted"
+    for theme in ("Dark", "Light"):
+        notebook.theme(theme)
+        until(ui.locator(".ragcn-canvas").first, has_white, theme == "Dark")
+    ui.evaluate("(it) => { it.style.width = ''; }")
+
+
+def test_twenty_reruns_leave_one_timer_and_clearing_leaves_none(notebook):
+    for _ in range(20):
+        notebook.run(2)
+        notebook.cell(2).locator(".ragcn-player").scroll_into_view_if_needed()
+        wait_for_next_frame(notebook.cell(2))
+    wait_until_drawn(notebook.cell(2).locator(".ragcn-canvas").first)
+    notebook.page.wait_for_function("playerTimers.size === 1")
+    notebook.command("notebook:clear-cell-output")
+    notebook.page.wait_for_function("playerTimers.size === 0")
+
+
+def test_twenty_explorers_all_draw_and_then_rest(notebook):
+    notebook.run(3)
+    players = notebook.cell(3).locator(".ragcn-player")
+    expect(players).to_have_count(20)
+    for player in players.all():
+        wait_until_drawn(player.locator(".ragcn-canvas").last)
+    notebook.page.wait_for_function("playerTimers.size === 0")
+    notebook.command("notebook:clear-cell-output")
+
+
+def test_a_confusion_cell_opens_its_clips(notebook, ui):
+    notebook.run(4)
+    chart = notebook.cell(4).locator(".js-plotly-plot")
+    expect(chart.locator(".ytick").first).to_have_text(ODD)
+    expect(chart.locator(".modebar-btn").first).to_be_attached()
+    expect(chart.locator(".modebar-btn").and_(chart.get_by_label(re.compile("share|cloud", re.I)))).to_have_count(0)
+    count = chart.locator(".heatmap-label text").filter(has_text="1").first  # in the top row, which is ODD's
+    count.scroll_into_view_if_needed()
+    count.hover(force=True)
+    expect(chart.locator(".hovertext")).to_contain_text(f"{ODD} taken for")
+    count.click(force=True)
+    notebook.wait_for(f"(explorer.clip, explorer.predicted) == ({ODD!r}, evaluation.clips.predicted[2])")
+    notebook.command("notebook:clear-cell-output")
+
+
+@pytest.mark.parametrize("coords", [2, 3])
+def test_a_page_draws_any_layout_with_missing_joints_where_scene_projects_them(browser, tmp_path, coords):
+    skeleton = ragcn.Skeleton(joints=["hip", "knee", ODD], bones=[(0, 1), (1, 2)])
+    positions = np.tile(np.array([[0.1, 2, 0.5], [0.6, 1.4, 0.1], [0.2, 1, -0.4]])[:, :coords], (9, 1, 1))
+    positions[::2, 1] = np.nan
+    clip = ragcn.Clip(positions, skeleton)
+    model = ragcn.RAGCN(ragcn.Config(streams=2, width=4), skeleton, ["a", "b"], coords)
+    page, errors = watched_page(browser)
+    page.goto(viz.save(viz.explorer(model, clip, frame=1, view=(50, 25)), tmp_path / "page.html").as_uri())
+    canvas = page.locator(".ragcn-canvas").first
+    wait_until_drawn(canvas)
+    expect(page.get_by_role("button", name="Side")).to_have_count(coords - 2)
+    solid = np.array(canvas.evaluate(f"(it) => Array.from({ALPHAS})")).reshape(240, -1) == 255
+    rows, columns = np.nonzero(solid)
+    right, up, _ = scene(clip).camera((50, 25)).project(scene(clip).points[1, 0]).T
+    hip, foot = columns[rows < rows.min() + 3].mean(), columns[rows > rows.max() - 3].mean()
+    slope = (right[up.argmax()] - right[up.argmin()]) / np.ptp(up)
+    assert (hip - foot) / np.ptp(rows) == pytest.approx(slope, abs=0.08)
+    page.get_by_label("Frame").fill("2")  # without the knee there are no bones
+    until(canvas, f"(it, before) => {ALPHAS}.filter((alpha) => alpha === 255).length < before / 2", int(solid.sum()))
+    assert errors == []
+    page.close()
