@@ -1,5 +1,7 @@
 """Captum's gradient methods, on raw joints."""
 
+import warnings
+
 import torch
 from captum.attr import DeepLift, GradientShap, InputXGradient, IntegratedGradients, Saliency
 from torch import Tensor
@@ -11,6 +13,7 @@ from ragcn.degrade import units_per_metre
 from ragcn.errors import RagcnError
 
 _POINTS = 4  # Gauss-Legendre points on each piece of the path
+_DEEPLIFT_NEEDS = "It needs each non-linearity to be its own module, used once. integrated_gradients does not."
 
 
 def saliency(question: Question) -> Explanation:
@@ -68,8 +71,14 @@ def deeplift(question: Question) -> Explanation:
     with probing(question) as probe:
         baseline = probe.baseline()
         terms = probe.terms(each_body=True)  # DeepLift keeps copies of every activation, for the baseline too
-        scores = torch.cat([DeepLift(term).attribute(probe.joints, baseline) for term in terms])
-        return _complete(question, "deeplift", scores.sum(dim=(0, -1)), _change(probe, baseline))
+        try:
+            scores = torch.cat([DeepLift(term).attribute(probe.joints, baseline) for term in terms])
+        except RuntimeError as error:
+            raise RagcnError(f"DeepLift failed on {question.model.name!r}: {error}\n{_DEEPLIFT_NEEDS}") from error
+        found = _complete(question, "deeplift", scores.sum(dim=(0, -1)), _change(probe, baseline))
+    if (found.convergence_error or 0) > 0.02:
+        warnings.warn(f"DeepLift does not add up on {question.model.name!r}. {_DEEPLIFT_NEEDS}", stacklevel=2)
+    return found
 
 
 def gradient_shap(question: Question, samples: int = 24, noise: float = 0.01) -> Explanation:

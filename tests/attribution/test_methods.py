@@ -148,6 +148,22 @@ def test_a_custom_model_takes_its_own_input(make_clip):
         explain(CustomModel(network, clip.skeleton, "ab", to_input=model.to_input), clip, "saliency")
 
 
+def test_deeplift_is_never_silently_wrong_on_a_custom_model(make_clip):
+    torch.manual_seed(0)
+    clip, relu = make_clip(), torch.nn.ReLU()
+
+    def wrapped(*activations):
+        layers = [layer for activation in activations for layer in (torch.nn.Linear(15, 15), activation)]
+        network = torch.nn.Sequential(*layers, torch.nn.Linear(15, 3))
+        return CustomModel(network, clip.skeleton, "abc", to_input=lambda joints: 5 * joints[:, -1].flatten(1))
+
+    assert explain(wrapped(torch.nn.ReLU(inplace=True)), clip, "deeplift").convergence_error < 1e-3
+    with pytest.warns(UserWarning, match="does not add up"):
+        explain(wrapped(torch.nn.GELU(), torch.nn.GELU()), clip, "deeplift")
+    with pytest.raises(RagcnError, match="used once"):
+        explain(wrapped(relu, relu), clip, "deeplift")
+
+
 def test_captum_classes_match_the_methods_named_after_them(model, make_clip):
     clip = make_clip(bodies=2, gaps=True)
     for kind, name, options in [
