@@ -81,9 +81,9 @@ class Clip:
 
     @classmethod
     def restore(cls, **attributes: Any) -> Self:
-        """A real clip from the attributes of one that was checked before, taken as they are."""
+        """A clip from the attributes of one that was checked before, taken as they are."""
         clip = cls.__new__(cls)
-        vars(clip).update(attributes, simulated=False, truth=None)
+        vars(clip).update(attributes, truth=None)
         return clip
 
     @property

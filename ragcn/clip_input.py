@@ -60,7 +60,9 @@ def _as_float32(array: ArrayLike, skeleton: Skeleton) -> Positions:
     except (ValueError, TypeError, RuntimeError) as error:
         raise RagcnError(f"positions must be an array with the same joints in every frame ({error})") from error
     if values.dtype.kind not in "fiuO":
-        raise RagcnError(f"positions must be real numbers, not {values.dtype.name}.")
+        raise RagcnError(
+            f"positions must be real numbers, not {'text' if values.dtype.kind in 'US' else values.dtype}."
+        )
     shape, joints = values.shape, len(skeleton.joints)
     if values.ndim == 3:
         values = values[:, None]

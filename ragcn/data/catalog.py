@@ -16,7 +16,7 @@ from ragcn.layouts import SkeletonLike
 
 # For each name: its loader, the names of its folder or zip, and where to get it.
 _PUBLISHED: dict[str, tuple[Callable[[str, Path, int | None], Dataset], tuple[str, ...], str]] = {
-    "utd-mhad": (utd_mhad.load, ("utd-mhad",), utd_mhad.PUBLISHER),
+    "utd-mhad": (utd_mhad.load, ("utd-mhad", "Skeleton"), utd_mhad.PUBLISHER),
     **dict.fromkeys(
         ("nw-ucla", "nw-ucla-standard"),
         (nw_ucla.load, ("nw-ucla", "all_sqe"), "all_sqe.zip, which the README of CTR-GCN links"),
@@ -67,7 +67,7 @@ def load_dataset(
         workers: The number of processes that convert files; by default, up to 8 for a large set.
     """
     options = ReadOptions.checked(skeleton, up, channels, min_confidence, fps)
-    given = {"labels": labels, "subject_pattern": subject_pattern, "classes": classes, "split": split}
+    given = {"root": root, "labels": labels, "subject_pattern": subject_pattern, "classes": classes, "split": split}
     given |= {"up": up, "channels": channels, "min_confidence": min_confidence or None, "fps": fps}
 
     def refuse(what: str, *unused: str) -> None:
@@ -77,19 +77,20 @@ def load_dataset(
 
     path = Path(name).expanduser()
     if isinstance(name, str) and name.lower() in DATASETS:
-        refuse(f"the data set {name}. For a folder of that name, write ./{name}", *given)
+        refuse(f"the data set {name}. For a folder of that name, write ./{name}", *given.keys() - {"root"})
         data = _load_named(name.lower(), root, workers)
     elif not path.exists():
         if isinstance(name, str) and name == path.name and not path.suffix:
             check_choice("data set or folder", name, DATASETS)
         raise RagcnError(f"{path} does not exist.")
-    elif is_clip_file(path):
-        raise RagcnError(f"{path} is one clip, which read_clip opens, and not a table with columns `file` and `label`.")
     elif path.suffix.lower() in _TABLES and path.is_file():
         refuse("a table of labels", "labels", "classes", "split")
         clips = _existing(root or path.parent)
         data = folder.load(clips, list_files(clips), options, File.at(_existing(path)), subject_pattern, workers)
+    elif is_clip_file(path):
+        raise RagcnError(f"{path} is one clip, which read_clip opens.")
     else:
+        refuse("a path", "root")
         path = _existing(path)
         files = list_files(path)
         if container := _find_container(path, files, split):
@@ -135,7 +136,8 @@ def _load_named(name: str, root: PathLike | None, workers: int | None) -> Datase
     home = data_folder() if root is None else _existing(root)
     places = [home / f"{stem}{suffix}" for stem in stems for suffix in (".zip", "")] if home else []
     found = next((place for place in places if place.exists()), None)
-    if home and not found and (root or (name in ntu.BENCHMARKS and (home / ntu.ARCHIVES[0]).exists())):
+    # NTU's two archives may lie side by side under any names, so its loader searches all of the folder.
+    if home and ((root and not found) or (name in ntu.BENCHMARKS and (root or (home / ntu.ARCHIVES[0]).exists()))):
         found = home
     if not found and name == "utd-mhad":
         found = utd_mhad.fetch()

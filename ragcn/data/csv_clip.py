@@ -69,6 +69,7 @@ def _named(table: Table, header: Header, options: ReadOptions, name: str) -> Cli
         grid[frame_of[:, None], body_at, joint_at] = values.reshape(len(values), len(points), -1)
         positions = _onto_layout(grid, sources, channels, options.min_confidence)
     found: dict[str, Any] = {role: _constant(rows, header.roles.get(role)) for role in ("label", "subject")}
+    found["simulated"] = str(_constant(rows, header.roles.get("simulated"))).lower() == "true"
     return options.clip(positions, skeleton, name, channels=channels, notes=notes, **found)
 
 
@@ -77,7 +78,10 @@ def _body_of(table: Table, header: Header) -> Table:
     rows = table.below(header.row)
     columns = [column for axes in header.points.values() for column in axes.values()]
     rows.check_width(max(*columns, *header.roles.values()) + 1, len(table.rows[header.row]))
-    if len(rows.rows) > 1 and not any(is_number(rows.rows[0][column]) for column in columns):
+    first = rows.rows[0]
+    no_values = not any(is_number(first[column]) for column in columns)
+    no_frame = "frame" in header.roles and not re.search(r"\d", "".join(first))
+    if len(rows.rows) > 1 and (no_values or no_frame):
         return rows.below(0)
     return rows
 

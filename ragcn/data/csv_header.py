@@ -36,6 +36,7 @@ _ROLES = {
     ],
     "label": LABEL,
     "subject": SUBJECT,
+    "simulated": ("simulated",),
 }
 
 

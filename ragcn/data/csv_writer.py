@@ -17,7 +17,8 @@ def write_csv(clip: Clip, path: PathLike) -> None:
     ]
     values = clip.positions.reshape(clip.frames * clip.bodies, -1)
     cells = np.where(np.isnan(values), "", values.astype(str)).tolist()
+    mark = {"simulated": "true"} if clip.simulated else {}
     with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(["frame", "body", *(f"{joint}_{axis}" for joint in joints for axis in axes)])
-        writer.writerows([*divmod(row, clip.bodies), *cells[row]] for row in range(len(cells)))
+        writer.writerow(["frame", "body", *(f"{joint}_{axis}" for joint in joints for axis in axes), *mark])
+        writer.writerows([*divmod(row, clip.bodies), *cells[row], *mark.values()] for row in range(len(cells)))

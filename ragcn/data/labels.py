@@ -67,7 +67,7 @@ def read_labels(table_file: File, files: Sequence[File]) -> list[Labelled]:
             continue
         if columns[3] is not None and split.lower() not in SPLITS:
             raise RagcnError(f"{where}: the split is {split!r}, where train, val or test is expected.")
-        label = spelling.setdefault(" ".join(label.casefold().split()), label)
+        label = spelling.setdefault(label.casefold(), label)
         row = Labelled(matches[0].member, matches[0], label, subject or None, SPLITS.get(split.lower()))
         if labelled.setdefault(row.name, row) != row:
             raise RagcnError(f"{where}: {path!r} is listed twice, with different values.")
@@ -93,4 +93,6 @@ def _header(table: Table) -> tuple[int, list[int | None]]:
             cell.strip().lower().endswith(("_x", ".x")) or cell == "x" for cell in cells
         ):
             return row, columns
-    raise RagcnError(f"line {table.lines[0]}: a table of labels needs columns named `file` and `label`.")
+    raise RagcnError(
+        f"line {table.lines[0]}: a table of labels needs columns named `file` and `label`. (read_clip opens one clip.)"
+    )

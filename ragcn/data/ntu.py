@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Callable
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from ragcn.data.entry import Note
 from ragcn.data.options import ReadOptions
 from ragcn.data.published import shortfall
 from ragcn.data.sources import File, blaming, cache_folder, data_folder, list_files
-from ragcn.data.store import Job, convert
+from ragcn.data.store import Job, convert, garbage_collection
 from ragcn.data.tracking import follow_bodies
 from ragcn.errors import RagcnError
 from ragcn.layouts import LAYOUTS
@@ -49,7 +50,7 @@ class Sample(NamedTuple):
     @classmethod
     def named(cls, name: str) -> "Sample | None":
         match = _NAME.match(name.upper())
-        sample = match and cls(*map(int, match.groups()))
+        sample = match and cls._make(map(int, match.groups()))
         return sample if sample and 1 <= sample.action <= len(CLASSES) else None
 
 
@@ -67,6 +68,7 @@ BENCHMARKS = {
 }
 
 
+@garbage_collection(False)
 def load(name: str, root: Path, workers: int | None) -> Dataset:
     """`root` is an official zip, or a folder with the zips or their contents at any depth."""
     benchmark = BENCHMARKS[name]
@@ -74,8 +76,8 @@ def load(name: str, root: Path, workers: int | None) -> Dataset:
     listed, notes = _missing_list(root, files)
     samples: dict[str, Sample] = {}
     jobs, options = [], ReadOptions()
-    for file in sorted((file for file in files if file.suffix == ".skeleton"), key=lambda file: file.basename):
-        clip = file.stem
+    named = [(file.basename, file) for file in files if file.suffix == ".skeleton"]
+    for clip, file in sorted(named, key=itemgetter(0)):
         if not (sample := Sample.named(clip)):
             notes.append(Note("left out", file.member, "not named like S001C001P001R001A001"))
         elif (clip := clip[:20].upper()) not in samples and sample.action <= benchmark.classes:
@@ -103,7 +105,7 @@ def read(file: File, options: ReadOptions) -> Clip:
 
 
 def is_archive(file: File) -> bool:
-    return not file.zipped and file.basename.lower().startswith("ntu") and file.suffix == ".zip"
+    return file.member.endswith(".zip") and not file.zipped and file.basename.lower().startswith("ntu")
 
 
 def _with_archives(files: list[File]) -> list[File]:

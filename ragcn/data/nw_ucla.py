@@ -43,7 +43,7 @@ def load(name: str, root: Path, workers: int | None) -> Dataset:
 def read(file: File, options: ReadOptions) -> Clip:
     with blaming(file):
         try:
-            content = json.loads(file.text())
+            content = json.loads(file.text(), parse_int=float)
         except json.JSONDecodeError as error:
             raise RagcnError(f"line {error.lineno}: cut short, or not JSON ({error.msg}).") from error
         if not isinstance(content, dict) or "skeletons" not in content or content.get("label") not in range(1, 11):

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -90,7 +91,7 @@ def list_files(root: Path) -> list[File]:
     """The files under a folder or in a zip, in order, without hidden ones and macOS's resource forks."""
     with blaming(root):
         if root.is_dir():
-            return sorted(_walk(str(root), "", {root.resolve()}))
+            return sorted(_walk(str(root), "", {root.resolve()}), key=attrgetter("member"))
         if root.suffix.lower() != ".zip":
             return [File.at(root)]
         container = str(root)
@@ -125,7 +126,8 @@ def _walk(root: str, prefix: str, visited: set[Path]) -> Iterator[File]:
                 if (target := Path(item).resolve()) not in visited:  # a link may lead back up
                     yield from _walk(root, f"{prefix}{item.name}/", visited | {target})
             else:
-                status = item.stat(follow_symlinks=item.is_file())  # a broken link fails later, as one bad file
+                # A broken link fails later, as one bad file.
+                status = item.stat(follow_symlinks=item.is_file())
                 yield File(root, prefix + item.name, status.st_size, status.st_mtime_ns)
 
 

@@ -5,6 +5,7 @@ file with that file's stamp. The index is written last, so an interrupted conver
 source that changes has only its changed files read again.
 """
 
+import gc
 import hashlib
 import json
 import mmap
@@ -56,6 +57,7 @@ class _StoredClip(NamedTuple):
     up: str
     fps: float
     facts: Facts
+    simulated: bool
 
     def __call__(self) -> Clip:
         facts = self.facts
@@ -82,6 +84,7 @@ class _StoredClip(NamedTuple):
             up=self.up,
             fps=self.fps,
             notes=facts.repairs,
+            simulated=self.simulated,
         )
 
 
@@ -97,7 +100,7 @@ def convert(
     try:
         rows = _read_indexes(folder, {job.name: job.stamp for job in jobs})
         if pending := [job for job in jobs if job.name not in rows]:
-            with _reading(pending, source, workers) as results:
+            with garbage_collection(True), _reading(pending, source, workers) as results:
                 for _ in range(0, len(pending), SHARD_CLIPS):
                     rows |= _write_shard(folder, islice(results, SHARD_CLIPS))
     except OSError as error:
@@ -114,11 +117,24 @@ def convert(
     return entries, notes + odd
 
 
+@contextmanager
+def garbage_collection(enabled: bool) -> Iterator[None]:
+    """Indexing a large set makes a million objects and no cycles, and the collector would nearly double its time."""
+    before = gc.isenabled()
+    (gc.enable if enabled else gc.disable)()
+    try:
+        yield
+    finally:
+        (gc.enable if before else gc.disable)()
+
+
 def _entry(job: Job, row: Row, source: str, skeleton: Skeleton) -> Entry:
     frames, bodies, coords, missing, digest, repairs = row["facts"]
     facts = Facts(frames, bodies, coords, missing, digest, tuple(repairs))
     known = job.name, job.label or row["label"], job.subject or row["subject"]
-    stored = _StoredClip(*known, source, skeleton, row["shard"], row["offset"], row["up"], row["fps"], facts)
+    stored = _StoredClip(
+        *known, source, skeleton, row["shard"], row["offset"], row["up"], row["fps"], facts, "simulated" in row
+    )
     return Entry(*known, stored, facts)
 
 
@@ -221,4 +237,6 @@ def _run(job: Job) -> tuple[Row, bytes]:
         # A permission or a network drive can be put right without the file changing.
         return row | {"error": str(error), "retry": isinstance(error.__cause__, OSError)}, b""
     row |= {"label": clip.label, "subject": clip.subject, "up": clip.up, "fps": clip.fps, "facts": Facts.of(clip)}
+    if clip.simulated:
+        row["simulated"] = True
     return row, clip.positions.astype("<f4", copy=False).tobytes()

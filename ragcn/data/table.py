@@ -48,7 +48,7 @@ class Table:
                 raise RagcnError(f"line {line}: {len(row)} values, where {most} are expected.")
 
     def texts(self, column: int) -> list[str]:
-        return [row[column].strip() if column < len(row) else "" for row in self.rows]
+        return [" ".join(row[column].split()) if column < len(row) else "" for row in self.rows]
 
     def numbers(self, columns: Sequence[int]) -> NDArray[np.float64]:
         """(row, column), with NaN for a blank cell."""

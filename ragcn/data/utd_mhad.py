@@ -1,13 +1,15 @@
 """UTD-MHAD (Chen, Jafari and Kehtarnavaz, ICIP 2015): 861 Kinect v1 clips of 27 actions by 8 subjects."""
 
-import io
 import re
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from ragcn.clip import Clip
 from ragcn.data.dataset import Dataset, split_dataset
 from ragcn.data.download import download
+from ragcn.data.matlab import read_variable
 from ragcn.data.options import ReadOptions
 from ragcn.data.published import find_clips, shortfall
 from ragcn.data.sources import File, blaming, cache_folder
@@ -54,14 +56,11 @@ def fetch() -> Path:
 
 
 def read(file: File, options: ReadOptions) -> Clip:
-    from scipy.io import loadmat
-
     with blaming(file):
-        content = io.BytesIO(file.read())
-        try:
-            positions = loadmat(content, variable_names=["d_skel"])["d_skel"].transpose(2, 0, 1)
-        except Exception as error:  # scipy raises a dozen kinds on a damaged file
-            raise RagcnError(f"not a UTD-MHAD file with `d_skel` of shape (20, 3, frames): {error!r}") from error
+        stored = read_variable(file.read(), "d_skel")
+        if stored.shape[:2] != (20, 3) or stored.ndim > 3:
+            raise RagcnError(f"`d_skel` has shape {stored.shape}, where UTD-MHAD has (20, 3, frames).")
+        positions = np.atleast_3d(stored).transpose(2, 0, 1)
         if match := FILE_NAME.search(file.member):
             return options.clip(positions, SKELETON, match[1], label=CLASSES[int(match[2]) - 1], subject=match[3])
         return options.clip(positions, SKELETON, file.stem)

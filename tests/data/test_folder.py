@@ -138,3 +138,9 @@ def test_mutated_label_tables(make, survives_mutation):
     table = make("{label}{subject}.csv") / "index.csv"
     table.write_text("file,label,subject,split\nkick1,kick,1,train\nwave2.csv,wave,2,test\n")
     survives_mutation(table, lambda path: str(load_dataset(path, skeleton="sbu15")))
+
+
+def test_simulated_clips_stay_simulated_through_csv_files(demo, tmp_path):
+    write_csv(demo.test[0], tmp_path / "a.csv")
+    write_csv(Clip(demo.test[0].positions, "ntu25"), tmp_path / "b.csv")
+    assert [clip.simulated for clip in load_dataset(tmp_path).test] == [True, False]
