@@ -77,7 +77,10 @@ def _layout() -> dict[str, Any]:
 def with_frames() -> go.Figure:
     """Its threshold slider recolours the first frame alone, which is the least that plotly could do."""
     play = [None, {"frame": {"duration": 1000 / FPS}, "transition": {"duration": 0}, "mode": "immediate"}]
-    buttons = [{"label": "Play", "args": play}, {"label": "Pause", "args": [[None], {"mode": "immediate"}]}]
+    buttons: list[dict[str, Any]] = [
+        {"label": "Play", "args": play},
+        {"label": "Pause", "args": [[None], {"mode": "immediate"}]},
+    ]
     colours = [[trace["marker"]["color"].tolist() for trace in _traces(0, step / 10)[1::2]] for step in range(10)]
     steps = [{"method": "restyle", "args": [{"marker.color": each}, [1, 3, 5, 7]]} for each in colours]
     menus = [{"type": "buttons", "buttons": [button | {"method": "animate"} for button in buttons]}]

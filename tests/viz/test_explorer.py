@@ -181,7 +181,7 @@ CHANGES = {
     "mistakes": st.booleans(),
     "beside": st.sampled_from([None, "demo-1s"]),
     "methods": st.sampled_from(["cam", ["random", "cam"]]),
-    "target": st.sampled_from([None, "clap"]),
+    "target": st.sampled_from([None, np.str_("clap")]),
     "against": st.sampled_from([None, "clap", "throw"]),
     "delta": st.sampled_from([None, 0.6]),
     "hide": st.sampled_from([[], "head", ["two hands", "trunk"]]),

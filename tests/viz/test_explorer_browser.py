@@ -4,6 +4,7 @@ import os
 import re
 import signal
 from contextlib import contextmanager
+from itertools import product
 
 import numpy as np
 import pytest
@@ -140,8 +141,8 @@ def drag(locator, start, end, steps=3):
 def find_joint(ui):
     """Hover down the middle of the first panel, and return the first joint's tooltip."""
     box, tooltip = ui.locator(".ragcn-canvas").first.bounding_box(), ui.locator(".ragcn-tooltip")
-    for share in np.linspace(0.3, 0.9, 13):
-        ui.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + share * box["height"])
+    for across, down in product((0.5, 0.6, 0.4), np.linspace(0.3, 0.9, 7)):
+        ui.page.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"])
         ui.page.evaluate("() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
         if tooltip.is_visible():
             return tooltip.inner_text().splitlines()
@@ -149,12 +150,12 @@ def find_joint(ui):
 
 
 def test_play_and_threshold_need_no_kernel_and_light_the_joints_of_eq_4(notebook, ui):
-    lit = notebook.value("[int(explorer.explanations[0].activated(delta)[0].sum()) for delta in (0.2, 0.23)]")
+    lit = notebook.value("[int(explorer.explanations[0].activated(delta)[0].sum()) for delta in (0.2, 0.35)]")
     notebook.value(after="explorer.update(threshold=0.2, mode='activated', panel=1)")
     assert lit[0] > lit[1] > 0
     wait_until_lit(ui, lit[0])
     with frozen_kernel(notebook):
-        for _ in range(3):
+        for _ in range(15):
             ui.locator(".ragcn-for-threshold .noUi-handle").press("ArrowRight")
         wait_until_lit(ui, lit[1])
         ui.get_by_label("Play").click()
@@ -163,7 +164,7 @@ def test_play_and_threshold_need_no_kernel_and_light_the_joints_of_eq_4(notebook
         ui.get_by_label("Pause").click()
         expect(ui.get_by_label("Play")).to_be_visible()
     frame = int(ui.get_by_label("Frame").input_value())
-    notebook.wait_for(f"(round(explorer.threshold, 2), explorer.playing, explorer.frame) == (0.23, False, {frame})")
+    notebook.wait_for(f"(round(explorer.threshold, 2), explorer.playing, explorer.frame) == (0.35, False, {frame})")
 
 
 def test_rotate_and_zoom_during_play(notebook, ui):
@@ -216,6 +217,18 @@ def test_fast_dragging_shows_the_latest_value_and_no_backlog(notebook, ui):
     assert len(notebook.value("runs")) <= 2
 
 
+def test_a_probability_bar_asks_why_and_a_second_click_undoes_it(notebook, ui):
+    bar = ui.locator(".ragcn-bar").nth(1)
+    name = bar.locator("span").first.inner_text()
+    bar.click(modifiers=["Shift"])
+    expect(ui.locator(".ragcn-heading")).to_contain_text(f"rather than {name}?")
+    bar.click(modifiers=["Shift"])
+    expect(ui.locator(".ragcn-heading")).not_to_contain_text("rather than")
+    notebook.page.keyboard.press("Space")  # the focus survived
+    expect(ui.get_by_label("Pause")).to_be_visible()
+    notebook.wait_for("explorer.playing")
+
+
 def test_rerun_changes_what_later_streams_see(notebook, ui):
     notebook.value(after="explorer.update(threshold=0.1, mode='seen', panel=2)")
     before = notebook.value("int(explorer.explanations[0].seen[1].sum())")
@@ -264,7 +277,9 @@ def test_an_error_in_a_callback_shows_in_the_widget(notebook, ui):
 
 
 def test_it_follows_the_theme_and_fits_700_pixels(notebook, ui):
-    notebook.value(after="explorer.update(clip=1, hide='two legs', degrade='block', delta=0.5, mode='activated')")
+    notebook.value(
+        after="explorer.update(clip=1, hide='two legs', degrade='block', delta=0.5, threshold=0, mode='activated')"
+    )
     expect(ui.locator(".ragcn-row")).to_have_count(2)
     ui.evaluate("(it) => { it.style.width = '700px'; }")
     edges = ui.locator("select, button, canvas, input").evaluate_all(

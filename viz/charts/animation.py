@@ -75,7 +75,7 @@ def _subject(
 def _colouring(colours: paint.Paint, clip: Clip) -> tuple[np.ndarray, dict[str, Any]]:
     """Each frame's values, and the marker settings that colour them and give the legend."""
     solid = {"opacity": 1, "line": {"width": 0}}
-    bar = {"thickness": 12, "len": 0.5, "outlinewidth": 0}
+    bar: dict[str, Any] = {"thickness": 12, "len": 0.5, "outlinewidth": 0}
     if colours.heat is not None:
         bar["title"] = {"text": colours.scale, "side": "right"}
         scale = {"colorscale": theme.hex_colors(theme.DIVERGING), "cmin": -1, "cmax": 1, "colorbar": bar}

@@ -67,7 +67,7 @@ def _row(title: str, found: Sequence[Explanation], points: bytes | None) -> dict
         "title": title,
         "question": question,
         "predicted": first.predicted,
-        "probability": float(first.probabilities.loc["fused"].max()),
+        "probability": float(first.probabilities.loc["fused"].to_numpy().max()),
         "correct": None if first.clip.label is None else first.clip.label == first.predicted,
         "points": points,
         "panels": panels,
@@ -83,7 +83,7 @@ def _panel(explanation: Explanation, title: str, score: ArrayLike, stream: int |
     asked = [name for name in (explanation.target, explanation.against) if name]
     wanted = [probabilities.index[0], *asked, explanation.clip.label, *probabilities.index[:_BARS]]
     shown = [name for name in dict.fromkeys(wanted) if name in probabilities.index][:_BARS]
-    seen = explanation.seen[stream - 1].to_numpy() if stream and explanation.seen is not None else None
+    seen = explanation.seen.data[stream - 1] if stream and explanation.seen is not None else None
     return {
         "title": title,
         "color": theme.STREAMS[stream].color if stream else None,

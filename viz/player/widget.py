@@ -32,7 +32,8 @@ class Player(anywidget.AnyWidget):
     @property
     def look(self) -> Look:
         values = {field.name: getattr(self, field.name) for field in fields(Look)}
-        return Look(**values | {"view": self.view and tuple(self.view)})
+        values["view"] = self.view and tuple(self.view)
+        return Look(**values)
 
     def change(self, **values: Any) -> None:
         """Set several traits in one message."""

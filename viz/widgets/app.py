@@ -28,6 +28,7 @@ from viz.widgets.saving import SaveLine, python_for, write_view
 
 _ASKED, _LOOKED = ([field.name for field in fields(kind)] for kind in (Question, Look))
 _FILTERS = {"label": None, "predicted": None, "mistakes": False}
+_SLOW_SECONDS = 0.3  # an answer that takes longer dims the panels meanwhile
 # JupyterLab runs widget callbacks on a thread of their own, and gradient methods hook models that explorers may share.
 _ONE_AT_A_TIME = threading.RLock()
 
@@ -100,8 +101,6 @@ class Explorer(widgets.VBox):
                 looked.setdefault("frame", 0 if playing else telling_frame(next(iter(rows.values()))))
             if asked.get("delta") is not None:
                 looked.setdefault("threshold", question.delta)
-            if not any(panel["seen"] for row in shown["rows"] for panel in row["panels"]):
-                looked["mode"] = looked.get("mode", self.player.mode).replace("seen", "heat")
             self._question, self._places, self._rows = question, places, rows
             self._apply(looked | {"payload": shown})
             self._refresh()
@@ -176,6 +175,10 @@ class Explorer(widgets.VBox):
         return {name: getattr(look, name) for name in looked}
 
     def _apply(self, values: dict[str, Any]) -> None:
+        if not any(
+            panel["seen"] for row in values.get("payload", self.player.payload)["rows"] for panel in row["panels"]
+        ):
+            values["mode"] = values.get("mode", self.player.mode).replace("seen", "heat")
         self.player.change(**values)
         if "threshold" in values:
             self.controls.threshold.value = values["threshold"]
@@ -199,7 +202,8 @@ class Explorer(widgets.VBox):
         with _ONE_AT_A_TIME:
             if self._refreshing:
                 return
-            self.add_class("ragcn-busy")
+            dimming = threading.Timer(_SLOW_SECONDS, self.add_class, ["ragcn-busy"])
+            dimming.start()
             try:
                 action()
             except Exception as error:
@@ -207,6 +211,8 @@ class Explorer(widgets.VBox):
                 kind = "" if isinstance(error, RagcnError) else f"{type(error).__name__}: "
                 (report or self.message).say(f"{kind}{error}", error=True)
             finally:
+                dimming.cancel()
+                dimming.join()
                 self.remove_class("ragcn-busy")
 
     def _clicked(self, toggle: str | None = None, **changes: Any) -> None:

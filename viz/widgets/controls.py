@@ -81,7 +81,7 @@ class Controls:
         among = question.clip in places[rank : rank + 1]
         self.count.value = f"{rank + 1:,} of {len(places):,}" if among else f"{len(places):,} listed"
         self.previous.disabled = self.next.disabled = len(places) <= among
-        self.mistakes.value = bool(question.mistakes)
+        self.mistakes.value = question.mistakes
         self.chips["predicted"].offer(
             {f"taken for {question.predicted}": {"predicted": None}} if question.predicted else {}
         )

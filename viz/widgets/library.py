@@ -57,7 +57,7 @@ class Library:
             return places
         known = self._predictions.setdefault(question.model, {})
         if new := [place for place in places if place not in known]:
-            known.update(zip(new, ragcn.predict(model, self.clips.take(new)).idxmax(axis=1), strict=True))
+            known.update(zip(new, map(str, ragcn.predict(model, self.clips.take(new)).idxmax(axis=1)), strict=True))
         return [
             place
             for place in places

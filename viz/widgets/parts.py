@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
@@ -30,6 +31,8 @@ def line(caption: str, *children: Any) -> Any:
 
 class Menu(widgets.Dropdown):
     """A dropdown in which None is a choice like any other."""
+
+    options: tuple[str, ...]
 
     def __init__(self, name: str, hint: str, on_choice: Callable[[Any], object]) -> None:
         super().__init__(tooltip=hint)
@@ -61,10 +64,11 @@ class Chips(widgets.HBox):
         """For each chip's text: the changes that a click on it asks for."""
         self._undo = undo
         for words in undo.keys() - self._made.keys():
-            self._made[words] = button(
-                "chip", words, "Remove", lambda words=words: self._ask(**self._undo.get(words, {}))
-            )
+            self._made[words] = button("chip", words, "Remove", partial(self._remove, words))
         self.children = [self._made[words] for words in undo]
+
+    def _remove(self, words: str) -> None:
+        self._ask(**self._undo.get(words, {}))  # a double click finds it gone
 
 
 class Message(widgets.HTML):

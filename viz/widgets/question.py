@@ -56,7 +56,10 @@ class Question:
     def __post_init__(self) -> None:
         check_choice("value for mistakes", self.mistakes, (True, False))
         check_choice("degradation", self.degrade, [None, *DEGRADATIONS])
-        tidy = {name: _names(name, getattr(self, name)) for name in ("methods", "hide")}
+        # Plain values, since NumPy's would not print as code that runs.
+        tidy: dict[str, object] = {name: str(value) for name, value in vars(self).items() if isinstance(value, str)}
+        tidy |= {name: _names(name, getattr(self, name)) for name in ("methods", "hide")}
+        tidy["mistakes"] = bool(self.mistakes)
         if not tidy["methods"]:
             raise RagcnError("methods must name at least one method.")
         if self.degrade is None and self.severity is not None:

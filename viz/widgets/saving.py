@@ -38,7 +38,7 @@ def write_view(path: Path, clip: Clip, rows: Rows, look: Look, code: str) -> Non
     labels = [
         f"{title}, {method_name(each.method)}" if several else title for title, row in rows.items() for each in row
     ]
-    shown = {"mode": look.mode, "delta": look.threshold, "view": look.view, "each_stream": not several}
+    shown: dict[str, Any] = {"mode": look.mode, "delta": look.threshold, "view": look.view, "each_stream": not several}
     shown["labels"] = labels if found[1:] else None
     if suffix in VIDEO:
         viz.save(viz.movie(found, speed=look.speed, **shown), path)

@@ -1,6 +1,6 @@
 // Joints by time, grouped by body part: one map for each row of panels.
 import { button, clamp, element, styled } from "./dom.js";
-import { describeCell, isMissing, level } from "./scene.js";
+import { describeCell, isMissing, level, mappedPanel } from "./scene.js";
 
 const MAX_COLUMNS = 2000;
 const MAX_HEIGHT = 260;
@@ -11,12 +11,13 @@ export function createHeatmap(player) {
   let maps = [];
   let slots = []; // each line's place within a frame
 
-  const panelOf = (row) => row.panels[Math.min(player.state.panel, row.panels.length - 1)];
+  const panelOf = (row) => row.panels[mappedPanel(row, player.state)];
 
   function build() {
     const { scene } = player;
+    const joints = scene.joints.length;
     const bands = Array.from({ length: scene.bodies }, (_, body) =>
-      scene.parts.map(([name, members]) => ({ name, body, slots: members.map((at) => body * scene.joints.length + at) })),
+      scene.parts.map(([name, members]) => ({ name, body, slots: members.map((at) => body * joints + at) })),
     ).flat();
     slots = bands.flatMap((band) => band.slots);
     const smallest = Math.min(...bands.map((band) => band.slots.length));

@@ -113,7 +113,8 @@ export function createPlayer(container, model, ask) {
     const box = root.getBoundingClientRect();
     const [x, y] = [pointer.clientX - box.left, pointer.clientY - box.top];
     const left = x + 16 + tooltip.offsetWidth > box.width ? x - 16 - tooltip.offsetWidth : x + 16;
-    styled(tooltip, { left: `${Math.max(left, 0)}px`, top: `${Math.min(y + 12, box.height - tooltip.offsetHeight)}px` });
+    const top = Math.min(y + 12, box.height - tooltip.offsetHeight);
+    styled(tooltip, { left: `${Math.max(left, 0)}px`, top: `${top}px` });
   }
 
   const repaint = () => invalidate("theme", "stage", "colours", "controls");
@@ -128,6 +129,12 @@ export function createPlayer(container, model, ask) {
   ];
   for (const listener of listeners) model.on(...listener);
   root.onkeydown = toolbar.onKey;
+  // A clicked button may be rebuilt, and would take the keyboard focus with it.
+  root.onmousedown = (event) => {
+    if (!event.target.closest("button")) return;
+    event.preventDefault();
+    player.focus();
+  };
   const scheme = matchMedia("(prefers-color-scheme: dark)");
   const themes = new MutationObserver(repaint); // notebooks name their theme on the body
   const resizes = new ResizeObserver(player.redraw);

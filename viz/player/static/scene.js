@@ -49,12 +49,19 @@ export function level(panel, cell, { mode, threshold }) {
   return Math.abs(heat) > threshold ? heat : 0;
 }
 
+// Which of a row's panels its heat map shows. A fused panel has no mask, so for "seen" the last stream stands in.
+export function mappedPanel({ panels }, { panel, mode }) {
+  const chosen = Math.min(panel, panels.length - 1);
+  return mode === "seen" && !panels[chosen].seen ? panels.length - 1 : chosen;
+}
+
 export function describeCell(scene, row, panel, cell) {
   const joint = scene.joints[cell % scene.joints.length];
+  const frame = Math.floor(cell / scene.perFrame);
   const body = Math.floor((cell % scene.perFrame) / scene.joints.length);
   const score = panel.score[cell];
   const lines = [scene.bodies > 1 ? `${joint}, body ${body + 1}` : joint];
-  lines.push(`score ${score > 0 ? "+" : ""}${Number(score.toPrecision(3))} in frame ${Math.floor(cell / scene.perFrame)}`);
+  lines.push(`score ${score > 0 ? "+" : ""}${Number(score.toPrecision(3))} in frame ${frame}`);
   if (isMissing(row.points, cell)) lines.push(isMissing(scene.points, cell) ? "missing" : "hidden");
   else if (panel.seen && !panel.seen[cell]) lines.push("masked from this stream");
   return lines;

@@ -116,7 +116,8 @@ export function createStage(player) {
     else if (press?.hit && event.type === "pointerup") {
       const { joints, parts } = player.scene;
       const joint = press.hit.cell % joints.length;
-      player.ask?.({ toggle: event.shiftKey ? parts.find(([, members]) => members.includes(joint))[0] : joints[joint] });
+      const [part] = parts.find(([, members]) => members.includes(joint));
+      player.ask?.({ toggle: event.shiftKey ? part : joints[joint] });
     }
     press = null;
   };

@@ -1,6 +1,7 @@
 // The controls that need no kernel: colouring, camera, transport and keys; and the legend.
 import { button, element, menu, slider, styled } from "./dom.js";
 import { css } from "./palette.js";
+import { mappedPanel } from "./scene.js";
 
 const MODES = {
   heat: ["Heat", "Signed scores (H)"],
@@ -21,7 +22,10 @@ export function createToolbar(player) {
   const look = (at) => set({ view: viewAt(at), zoom: 1 });
   const views = ["3D", "Front", "Side", "Top"].map((name, at) => button(name, `${name} view (${at})`, () => look(at)));
   const viewGroup = group(views);
-  const zooms = [button("−", "Zoom out (−)", () => player.zoomBy(0.8)), button("+", "Zoom in (+)", () => player.zoomBy(1.25))];
+  const zooms = [
+    button("−", "Zoom out (−)", () => player.zoomBy(0.8)),
+    button("+", "Zoom in (+)", () => player.zoomBy(1.25)),
+  ];
   const top = element("div", "toolbar", title, group(modes), viewGroup, group(zooms));
 
   const play = button("", "Play or pause (Space)", () => set({ playing: !state.playing }), "play");
@@ -36,6 +40,7 @@ export function createToolbar(player) {
   const help = Object.assign(element("span", "help", "keys"), { title: KEYS });
   const bottom = element("div", "footer", panels, legend, counter, help);
 
+  const widest = () => player.scene.rows.reduce((best, row) => (row.panels.length > best.panels.length ? row : best));
   const hasMasks = () => player.scene.rows.some((row) => row.panels.some((panel) => panel.seen));
 
   function build() {
@@ -44,8 +49,7 @@ export function createToolbar(player) {
     scrubber.max = scene.frames - 1;
     viewGroup.hidden = scene.flat;
     modes[2].disabled = !hasMasks();
-    const widest = scene.rows.reduce((best, row) => (row.panels.length > best.panels.length ? row : best));
-    panels.replaceChildren(...widest.panels.map((panel, at) => new Option(panel.title, at)));
+    panels.replaceChildren(...widest().panels.map((panel, at) => new Option(panel.title, at)));
   }
 
   function refresh() {
@@ -56,7 +60,7 @@ export function createToolbar(player) {
     if (speed.length !== speeds.length || Number(speed.value) !== state.speed) {
       speed.replaceChildren(...speeds.map((each) => new Option(`${each}×`, each, false, each === state.speed)));
     }
-    panels.value = Math.min(state.panel, panels.length - 1);
+    panels.value = mappedPanel(widest(), state);
     legend.replaceChildren(...legendItems(player));
   }
 
@@ -66,7 +70,7 @@ export function createToolbar(player) {
   }
 
   function onKey(event) {
-    const inControl = event.target.matches("select, input") && event.key !== " ";
+    const inControl = event.target.matches(event.key === " " ? "button, select" : "input, select");
     if (inControl || event.ctrlKey || event.metaKey || event.altKey) return;
     const { frames } = player.scene;
     const seek = (frame) => set({ playing: false, frame: ((frame % frames) + frames) % frames });
@@ -94,7 +98,7 @@ export function createToolbar(player) {
   return { top, transport, bottom, build, refresh, follow, onKey };
 }
 
-function legendItems({ scene, state, palette }) {
+function legendItems({ scene, state, palette, ask }) {
   const item = (...children) => element("span", "legend-item", ...children);
   const dot = (rgb) => styled(element("i", "dot"), { background: css(rgb) });
   const panels = scene.rows.flatMap((row) => row.panels);
@@ -102,7 +106,8 @@ function legendItems({ scene, state, palette }) {
   const cut = state.threshold.toFixed(2);
   const items = [];
   if (state.mode === "heat") {
-    const ramp = styled(element("i", "ramp"), { background: `linear-gradient(90deg, ${palette.scale.map((rgb) => css(rgb))})` });
+    const stops = palette.scale.map((rgb) => css(rgb));
+    const ramp = styled(element("i", "ramp"), { background: `linear-gradient(90deg, ${stops})` });
     ramp.append(styled(element("i", ""), { width: `${100 * state.threshold}%`, background: css(palette.grey) }));
     items.push(item("against", ramp, "for"), item(dot(palette.grey), `below ${cut} × the panel's 99th percentile`));
   } else if (state.mode === "activated") {
@@ -110,7 +115,7 @@ function legendItems({ scene, state, palette }) {
   } else if (panels.some((panel) => panel.seen?.includes(0))) {
     items.push(item(...own(), "seen"), item(dot(palette.grey), "masked by earlier streams"));
   } else {
-    items.push(item(...own(), "seen: no joint was masked in this run"));
+    items.push(item(...own(), `seen: this run masked nothing${ask ? "; re-run the model to switch masks on" : ""}`));
   }
   if (scene.rows.some((row) => row.points !== scene.points)) items.push(item(element("i", "dot ring"), "hidden"));
   return items;
