@@ -19,7 +19,7 @@ export function createStage(player) {
     const { rows } = player.scene;
     const count = rows.reduce((sum, row) => sum + row.panels.length, 0);
     const widest = Math.min(Math.max(...rows.map((row) => row.panels.length)), PANELS_ACROSS);
-    const abreast = count <= 4;
+    const abreast = count <= PANELS_ACROSS;
     root.classList.toggle("ragcn-abreast", abreast);
     root.classList.toggle("ragcn-stacked", !abreast && count > widest);
     shown = rows.map((row) => ({ row, canvases: row.panels.map(() => element("canvas", "canvas")) }));
