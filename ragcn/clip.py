@@ -74,7 +74,7 @@ class Clip:
         return up
 
     def _drop_absent_bodies(self) -> None:
-        ever = self.present.any(axis=0).any(axis=1)
+        ever = np.any(self.present, axis=(0, 2))
         if not ever.all():
             self.positions = np.ascontiguousarray(self.positions[:, ever])
             self.truth = None if self.truth is None else self.truth[:, ever]

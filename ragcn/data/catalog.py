@@ -67,7 +67,13 @@ def load_dataset(
         workers: The number of processes that convert files; by default, up to 8 for a large set.
     """
     options = ReadOptions.checked(skeleton, up, channels, min_confidence, fps)
-    given = {"root": root, "labels": labels, "subject_pattern": subject_pattern, "classes": classes, "split": split}
+    given: dict[str, object] = {
+        "root": root,
+        "labels": labels,
+        "subject_pattern": subject_pattern,
+        "classes": classes,
+        "split": split,
+    }
     given |= {"up": up, "channels": channels, "min_confidence": min_confidence or None, "fps": fps}
 
     def refuse(what: str, *unused: str) -> None:
@@ -153,7 +159,7 @@ def _find_container(path: Path, files: list[File], split: str | None) -> Path | 
     """The file itself if it is no zip, or the ST-GCN array in a folder."""
     if path.is_file() and path.suffix.lower() != ".zip":
         return path
-    arrays = {}
+    arrays: dict[str, Path] = {}
     for file in files:
         match = file.suffix == ".npy" and not file.zipped and stgcn.FILE_NAME.search(file.member)
         if match and match[2] in (None, "_joint"):

@@ -62,7 +62,9 @@ def _named(table: Table, header: Header, options: ReadOptions, name: str) -> Cli
     if np.prod(shape) > MAX_POINTS:
         raise RagcnError(f"{np.prod(shape):,} joint positions is past the limit of {MAX_POINTS:,}.")
     _refuse_repeats(rows, np.ravel_multi_index((frame_of, body_of, joint_of), shape))
-    body_at = body_of[:, None] * len(prefixes) + [prefixes.index(body) for body, _ in points]
+    body_at: Indices = body_of[:, None] * len(prefixes) + np.array(
+        [prefixes.index(body) for body, _ in points], np.intp
+    )
     joint_at = joint_of[:, None] if header.is_long else np.array([joints.index(joint) for _, joint in points])
     grid = np.full((*shape, len(channels)), np.nan, np.float32)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -246,5 +248,5 @@ def _is_data(cells: Sequence[str]) -> bool:
 
 def _is_column_numbers(cells: Sequence[str]) -> bool:
     """The header that pandas gives an array."""
-    filled = [cell for cell in cells if cell]
+    filled = [cell.strip() for cell in cells if cell.strip()]
     return filled == [str(number) for number in range(len(filled))]

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
 
 from ragcn.data.table import Table, column_named
 from ragcn.errors import RagcnError
@@ -72,8 +71,10 @@ def _stacked(table: Table, row: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Names and bodies under a header of several rows: DeepLabCut's, or joints in merged cells above x, y and z."""
 
     def spread(cells: list[str]) -> list[str]:
-        padded = [cell.strip() for cell in cells] + [""] * len(axes)
-        return list(accumulate(padded[: len(axes)], lambda left, cell: cell or left))
+        filled = [""]
+        for cell in (cells + [""] * len(axes))[: len(axes)]:
+            filled.append(cell.strip() or filled[-1])
+        return filled[1:]
 
     axes = table.rows[row]
     names = [
@@ -101,7 +102,7 @@ def _columns(
     points = {key: axes for key, axes in found.items() if "x" in axes or "y" in axes}
     if not any({"x", "y"} <= axes.keys() for axes in points.values()):
         return {}, {}
-    roles = {role: column for role, known in _ROLES.items() if (column := column_named(names, known)) is not None}
+    roles = {role: at for role, known in _ROLES.items() if (at := column_named(names, known)) is not None}
     if ("", "") in points and "joint" in roles:
         return {("", ""): points["", ""]}, roles
     roles.pop("joint", None)

@@ -4,6 +4,8 @@
 are positions, and picking them out and converting them all at once is about three times as fast.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -69,10 +71,10 @@ def _plain_decimals(characters: NDArray[np.uint8]) -> tuple[NDArray[np.float64],
     plain = (figures + points + negative == length) & (points <= 1) & (figures > 0) & (length < _WIDTH)
 
     # Horner's rule, joining neighbours pairwise so that most of the work is on small integers.
-    value: NDArray[np.unsignedinteger] = digits * is_digit
-    scale: NDArray[np.unsignedinteger] = is_digit * np.uint8(9) + np.uint8(1)
+    value: NDArray[Any] = digits * is_digit
+    scale: NDArray[Any] = is_digit * np.uint8(9) + np.uint8(1)
     for wider in (np.uint8, np.uint16, np.uint32, np.uint64):
-        low = scale[1::2].astype(wider, copy=False)
+        low: NDArray[Any] = scale[1::2].astype(wider, copy=False)
         value, scale = value[::2] * low + value[1::2], scale[::2] * low
     decimals = (is_point * np.arange(_WIDTH - 1, -1, -1, dtype=np.uint8)[:, None]).sum(0, dtype=np.uint8)
     return value[0] / _POWERS[decimals] * (1 - 2.0 * negative), plain

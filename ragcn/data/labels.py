@@ -8,6 +8,7 @@ from ragcn.data.csv_header import LABEL, SUBJECT
 from ragcn.data.sources import File, blaming
 from ragcn.data.table import Table, column_named, read_table
 from ragcn.errors import RagcnError
+from ragcn.skeleton_mapping import words
 
 SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
     ("val", "valid", "validation", "eval"), "val"
@@ -89,9 +90,7 @@ def _files_at(path: str, by_ending: dict[str, list[File]]) -> list[File]:
 def _header(table: Table) -> tuple[int, list[int | None]]:
     for row, cells in enumerate(table.rows[:50]):
         columns = [column_named(cells, names) for names in _COLUMNS]
-        if None not in columns[:2] and not any(
-            cell.strip().lower().endswith(("_x", ".x")) or cell == "x" for cell in cells
-        ):
+        if None not in columns[:2] and not any(words(cell)[-1:] == ["x"] for cell in cells):
             return row, columns
     raise RagcnError(
         f"line {table.lines[0]}: a table of labels needs columns named `file` and `label`. (read_clip opens one clip.)"

@@ -10,6 +10,7 @@ from ragcn.data.entry import Entry, Facts, Note
 
 _LISTED = 10  # lines of a list that the text shows; the report's attributes hold them all
 _LISTED_IN_HTML = 200
+_RIGHT = 'style="text-align:right;padding-left:2em"'
 _LEFT = 'style="text-align:left"'
 
 
@@ -42,9 +43,10 @@ class Report:
         return cls(title, summaries, counts, dict(repaired), tuple(notes), shared)
 
     def _tables(self) -> list[list[list[str]]]:
+        tables: dict[str, Mapping[str, Mapping[str, object]]] = {"": self.splits, "class": self.classes}
         return [
             [[corner, *columns], *([row, *(str(column[row]) for column in columns.values())] for row in rows)]
-            for corner, columns in (("", self.splits), ("class", self.classes))
+            for corner, columns in tables.items()
             if (rows := next(iter(columns.values())))
         ]
 
@@ -135,7 +137,7 @@ def _shortened(items: Sequence[str], most: int) -> list[str]:
 
 def _html_table(table: list[list[str]]) -> str:
     def row(cells: list[str], tag: str) -> str:
-        values = "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells[1:])
+        values = "".join(f"<{tag} {_RIGHT}>{escape(cell)}</{tag}>" for cell in cells[1:])
         return f"<tr><th {_LEFT}>{escape(cells[0])}</th>{values}</tr>"
 
     body = "".join(row(cells, "td") for cells in table[1:])

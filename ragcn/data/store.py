@@ -59,7 +59,7 @@ class _StoredClip(NamedTuple):
     facts: Facts
     simulated: bool
 
-    def __call__(self) -> Clip:
+    def load(self) -> Clip:
         facts = self.facts
         positions = np.empty((facts.frames, facts.bodies, len(self.skeleton.joints), facts.coords), "<f4")
         lead = self.offset % mmap.ALLOCATIONGRANULARITY
@@ -135,7 +135,7 @@ def _entry(job: Job, row: Row, source: str, skeleton: Skeleton) -> Entry:
     stored = _StoredClip(
         *known, source, skeleton, row["shard"], row["offset"], row["up"], row["fps"], facts, "simulated" in row
     )
-    return Entry(*known, stored, facts)
+    return Entry(*known, stored.load, facts)
 
 
 def _of_one_dimension(entries: list[Entry]) -> tuple[list[Entry], list[Note]]:
@@ -187,7 +187,8 @@ def _read_indexes(folder: Path, stamps: dict[str, str]) -> dict[str, Row]:
 
 def _write_shard(folder: Path, results: Iterable[tuple[Row, bytes]]) -> dict[str, Row]:
     shard = folder / f"{uuid.uuid4().hex}.f32"
-    rows, size = [], 0
+    rows: list[Row] = []
+    size = 0
     with atomic_path(shard) as scratch, scratch.open("wb") as file:
         for row, positions in results:
             rows.append(row | {"offset": size})

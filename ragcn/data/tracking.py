@@ -23,11 +23,11 @@ def follow_bodies(found: Detections) -> tuple[Positions, list[str]]:
     """(frame, body, joint, coord) on the file's own frames, the most active person first, and what was repaired."""
     poses, frame_of = np.ascontiguousarray(found.poses), np.array(found.frame_of)
     repairs = []
-    usable = np.ones(len(poses), bool)
+    usable: NDArray[np.bool_] = np.ones(len(poses), bool)
     if not (np.isfinite(poses).all() and poses.all()):
-        absent = ~np.isfinite(poses).all(-1) | ~poses.any(-1)
+        absent = np.logical_not(np.isfinite(poses).all(-1) & poses.any(-1))
         poses = np.where(absent[..., None], np.float32(np.nan), poses)
-        usable = ~absent.all(-1)
+        usable = np.logical_not(absent.all(-1))
         if absent.any():
             repairs.append("NaN or zero joints marked as missing")
     tracks = _by_id(found, usable)

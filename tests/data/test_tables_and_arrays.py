@@ -164,3 +164,22 @@ def test_mutations(tmp_path, survives_mutation, text):
     path = tmp_path / ("take.csv" if text else "take.npy")
     path.write_text(text) if text else np.save(path, VALUES)
     survives_mutation(path, lambda path: read_clip(path, LEG), rounds=400)
+
+
+def test_deeplabcut_s_table_of_several_animals(read):
+    values = np.random.default_rng(0).uniform(0.5, 1, (4, 2, 3, 3)).astype("f4")
+    columns = pd.MultiIndex.from_product(
+        [["net"], ["mouse1", "mouse2"], LEG.joints, ["x", "y", "likelihood"]],
+        names=["scorer", "individuals", "bodyparts", "coords"],
+    )
+    assert_array_equal(read(pd.DataFrame(values.reshape(4, -1), columns=columns).to_csv()).positions, values[..., :2])
+
+
+def test_sleap_s_table_with_a_row_for_each_track(read):
+    header = ",".join(f"{joint}.{axis}" for joint in LEG.joints for axis in ("x", "y", "score"))
+    rows = [
+        f"track_{track},{frame},0.9" + f",{10 + track},{20 + frame},0.8" * 3
+        for frame, track in [(0, 0), (0, 1), (1, 1)]
+    ]
+    clip = read("\n".join([f"track,frame_idx,instance.score,{header}", *rows]), up="-y")
+    assert_array_equal(clip.positions[:, :, 0], [[[10, 20], [11, 20]], [[np.nan] * 2, [11, 21]]])
