@@ -76,7 +76,7 @@ class Config:
     finetune_share: float = _setting(0.25, "Epochs of fine-tuning, as a share of `epochs`", 0.001, 100)
     batch_size: int = _setting(16, "Clips in a step, over all processes", 1, 65_536)
     optimizer: str = _setting("adamw", "AdamW with a cosine schedule, or the paper's SGD", choices=("adamw", "sgd"))
-    learning_rate: float = _setting(5e-3, "Peak learning rate of pretraining", 0, math.inf)
+    learning_rate: float = _setting(1e-2, "Peak learning rate of pretraining", 0, math.inf)
     finetune_rate_share: float = _setting(0.3, "Peak learning rate of fine-tuning, as a share of that", 0, 100)
     weight_decay: float = _setting(0.05, "Weight decay", 0, 10)
     label_smoothing: float = _setting(0.1, "Label smoothing", 0, 0.9)

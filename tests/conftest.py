@@ -34,3 +34,20 @@ def utd(real_data):
 @pytest.fixture(scope="session")
 def demo():
     return ragcn.load_dataset("demo")
+
+
+@pytest.fixture(scope="session")
+def few(demo):
+    """Two clips of each simulated class, some with two bodies."""
+    return demo.train[:24]
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """Settings under which a run takes a fraction of a second."""
+    return {"width": 4, "frames": 8, "epochs": 2, "batch_size": 12, "progress": False, "device": "cpu"}
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not (torch.cuda.is_available() or torch.backends.mps.is_available()):
+        pytest.skip("needs a GPU")

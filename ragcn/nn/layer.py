@@ -22,11 +22,12 @@ class Layer(nn.Module):
         self.temporal_norm = nn.BatchNorm2d(outputs)
         self.residual: nn.Module | None = None if first else nn.Identity()
         if stride > 1:
-            self.residual = nn.Sequential(nn.Conv2d(inputs, outputs, 1, (stride, 1)), nn.BatchNorm2d(outputs))
+            self.residual = nn.Sequential(nn.Conv2d(inputs, outputs, 1), nn.BatchNorm2d(outputs))
         self.relu = nn.ReLU()
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, x: Float[Tensor, "row input frame joint"]) -> Float[Tensor, "row output step joint"]:
         y = self.dropout(self.graph_relu(self.graph_norm(self.graph(x))))
         y = self.temporal_norm(self.temporal(y))
-        return self.relu(y if self.residual is None else y + self.residual(x))
+        # Striding by a slice: oneDNN's strided 1x1 convolution crashes in the backward pass of narrow layers.
+        return self.relu(y if self.residual is None else y + self.residual(x[:, :, :: self.stride]))

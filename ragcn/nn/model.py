@@ -10,14 +10,13 @@ import torch.nn.functional as F
 from jaxtyping import Bool, Float, Int
 from torch import Tensor, nn
 
-from ragcn.clip import Clip
 from ragcn.config import FRAMES_PER_STEP, Config
 from ragcn.errors import RagcnError
 from ragcn.layouts import layout
 from ragcn.nn.activation import activation_map, class_scores, next_mask, softmax_map
 from ragcn.nn.features import input_features
 from ragcn.nn.graph import normalized_adjacency
-from ragcn.nn.prepare import Batch, Prepared
+from ragcn.nn.prepare import Batch, Intake
 from ragcn.nn.reference import ReferenceBody
 from ragcn.nn.stream import FeatureMap, Stream
 from ragcn.skeleton import Skeleton
@@ -78,21 +77,10 @@ class RAGCN(nn.Module):
         )
         return variant
 
-    def prepare(self, clip: Clip) -> Prepared:
-        if clip.skeleton != self.skeleton:
-            raise RagcnError(
-                f"Clip {clip.name!r} has the layout {clip.skeleton.name!r}, but model {self.name!r} takes "
-                f"{self.skeleton.name!r}. Map it by joint name with clip.to(model.skeleton)."
-            )
-        if clip.positions.shape[-1] != self.coords:
-            raise RagcnError(
-                f"Clip {clip.name!r} is {clip.positions.shape[-1]}D, but model {self.name!r} is {self.coords}D."
-            )
-        if 0 < self.config.body_slots < clip.bodies:
-            raise RagcnError(
-                f"Clip {clip.name!r} has {clip.bodies} bodies, but model {self.name!r} takes {self.config.body_slots}."
-            )
-        return Prepared(clip, self.config, self.reference)
+    @property
+    def prepare(self) -> Intake:
+        """Called with a clip, gives its route into the network."""
+        return Intake(self.name, self.config, self.skeleton, self.coords, self.reference)
 
     def forward(
         self,

@@ -11,7 +11,9 @@ from torch import Tensor
 
 from ragcn.clip import Clip
 from ragcn.config import Config
+from ragcn.errors import RagcnError
 from ragcn.nn.reference import ReferenceBody
+from ragcn.skeleton import Skeleton
 
 
 @dataclass(frozen=True)
@@ -103,8 +105,32 @@ class Prepared:
         return torch.einsum("ft,...tbj->...fbj", weights, values[..., :bodies, :].float())
 
 
+@dataclass(frozen=True)
+class Intake:
+    """What a model asks of its clips. It holds no weights, so data loader processes can have a copy."""
+
+    model: str
+    config: Config
+    skeleton: Skeleton
+    coords: int
+    reference: ReferenceBody
+
+    def __call__(self, clip: Clip) -> Prepared:
+        given, model, coords = f"Clip {clip.name!r}", f"model {self.model!r}", clip.positions.shape[-1]
+        if clip.skeleton != self.skeleton:
+            raise RagcnError(
+                f"{given} has the layout {clip.skeleton.name!r}, but {model} takes {self.skeleton.name!r}. "
+                "Map it by joint name with clip.to(model.skeleton)."
+            )
+        if coords != self.coords:
+            raise RagcnError(f"{given} is {coords}D, but {model} is {self.coords}D.")
+        if 0 < self.config.body_slots < clip.bodies:
+            raise RagcnError(f"{given} has {clip.bodies} bodies, but {model} takes {self.config.body_slots}.")
+        return Prepared(clip, self.config, self.reference)
+
+
 def _bridge_gaps(observed: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
-    """For each flattened cell: the same joint's nearest observed cells before and after, and how far between it lies."""
+    """For each flattened cell: its joint's nearest observed cells before and after, and its place between them."""
     frames = len(observed)
     observed = observed.reshape(frames, -1)
     time = np.arange(frames)[:, None]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ragcn.clip import Clip, Positions
+from ragcn.errors import RagcnError
 from ragcn.skeleton import Skeleton
 
 _WEIGHT_PER_HOP = 1e-3  # a joint stands in for the centre only when all nearer ones are missing
@@ -34,6 +35,11 @@ class ReferenceBody:
         neutral = ReferenceBody.neutral(skeleton, clips[0].positions.shape[-1])
         poses, lengths, sizes = [], [], []
         for clip in clips:
+            if clip.skeleton != skeleton or clip.positions.shape[-1] != neutral.pose.shape[-1]:
+                raise RagcnError(
+                    f"Clip {clip.name!r} has the {clip.positions.shape[-1]}D layout {clip.skeleton.name!r}, but "
+                    f"{clips[0].name!r} has the {neutral.pose.shape[-1]}D layout {skeleton.name!r}. A model takes one."
+                )
             origin, size = neutral.locate(clip.upright, skeleton)
             poses.append((_mean_of_present(clip.upright)[0] - origin) / size)
             lengths.append(_mean_of_present(_bone_lengths(clip.upright, skeleton))[0] / size)

@@ -9,8 +9,7 @@ from torch.utils.data import Dataset
 
 from ragcn.clip import Clip
 from ragcn.config import Config
-from ragcn.nn.prepare import Batch, Prepared
-from ragcn.nn.reference import ReferenceBody
+from ragcn.nn.prepare import Batch, Intake
 from ragcn.training.augment import augment
 
 
@@ -22,12 +21,12 @@ class EpochBatches(Dataset[tuple[Batch, Tensor, Tensor]]):
         clips: Sequence[Clip],
         labels: Tensor,
         config: Config,
-        reference: ReferenceBody,
+        prepare: Intake,
         seed: Sequence[int],
         rank: int = 0,
         processes: int = 1,
     ) -> None:
-        self.clips, self.labels, self.config, self.reference, self.seed = clips, labels, config, reference, seed
+        self.clips, self.labels, self.config, self.prepare, self.seed = clips, labels, config, prepare, seed
         order = np.random.default_rng(seed).permutation(len(clips))
         # Leftover clips are spread over the batches: a tiny last batch would upset BatchNorm.
         self.batches = [
@@ -41,6 +40,6 @@ class EpochBatches(Dataset[tuple[Batch, Tensor, Tensor]]):
         prepared, masked = [], []
         for index in self.batches[step].tolist():
             generator = np.random.default_rng([*self.seed, 1 + index])
-            prepared.append(Prepared(augment(self.clips[index], self.config, generator), self.config, self.reference))
+            prepared.append(self.prepare(augment(self.clips[index], self.config, generator)))
             masked.append(generator.random() < self.config.masked_share)
         return Batch.collate(prepared), self.labels[self.batches[step]], torch.tensor(masked)

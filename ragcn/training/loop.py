@@ -29,7 +29,7 @@ def rate_factor(optimizer: str, progress: float) -> float:
 
 @torch.no_grad()
 def start_from(baseline: RAGCN, model: RAGCN) -> None:
-    """Copy the pretrained stream into every stream. Later ones get a little noise, or unmasked clones would stay equal."""
+    """Copy the pretrained stream into every stream. Without noise, unmasked copies would stay equal for ever."""
     for index, stream in enumerate(model.streams):
         stream.load_state_dict(baseline.streams[0].state_dict())
         for name, weight in stream.named_parameters():
@@ -62,7 +62,7 @@ class Stage:
         config, hardware = self.model.config, self.hardware
         seed = (config.seed, int(self.name == "finetune"), epoch)
         torch.manual_seed(int(np.random.SeedSequence([*seed, hardware.rank]).generate_state(1)[0]))
-        batches = EpochBatches(clips, labels, config, self.model.reference, seed, hardware.rank, hardware.processes)
+        batches = EpochBatches(clips, labels, config, self.model.prepare, seed, hardware.rank, hardware.processes)
         totals = torch.zeros(2, device=hardware.device)
         self.model.train()
         for step, (batch, targets, masked) in enumerate(DataLoader(batches, None, num_workers=hardware.loader_workers)):
