@@ -17,14 +17,15 @@ FRAMES_PER_STEP = 4  # two layers of stride 2
 
 RECIPES: dict[str, dict[str, Any]] = {
     "default": {},
-    # Our network and optimiser under the conditions of Tables V-X: clean training clips, gaps left open.
-    "paper-protocol": {"fill_gaps": False, "train_degraded": False},
+    # Our network and optimiser under the conditions of Tables V-X: clean training clips, open gaps, equal streams.
+    "paper-protocol": {"fill_gaps": False, "train_degraded": False, "later_stream_weight": 1.0},
     # Section IV-B as printed.
     "paper": {
         "width": 64,
         "max_distance": 2,
         "neighbour_importance": 1.0,
         "dropout": 0.5,
+        "later_stream_weight": 1.0,
         "frames": 300,
         "resample": False,
         "normalize": False,
@@ -59,6 +60,7 @@ class Config:
     neighbour_importance: float = _setting(0.1, "Initial edge importance of a joint's neighbours", 0, 10)
     dropout: float = _setting(0.0, "Dropout between the graph and temporal convolutions", 0, 0.99)
     features: tuple[str, ...] = _setting(FEATURES, "Input features: raw, relative, displacement")
+    later_stream_weight: float = _setting(0.1, "Initial weight of each later stream in the output, against the first")
     # The activation module
     delta: float = _setting(0.3, "δ: the share of a map's peak above which a joint is activated")
     activation: str = _setting("threshold", "How CAM becomes a mask", choices=("threshold", "softmax", "none"))
@@ -127,6 +129,12 @@ class Config:
 
     def to_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
+
+    @property
+    def stream_weights(self) -> list[float]:
+        """Masked streams fit their training clips as well as the first, but new ones far worse, so they start low."""
+        weights = [1.0] + [self.later_stream_weight] * (self.streams - 1)
+        return [weight / sum(weights) for weight in weights]
 
     @property
     def finetune_epochs(self) -> int:

@@ -97,4 +97,12 @@ def robustness(
         suite(model.skeleton) if conditions is None else conditions, "robustness", disable=not progress
     ):
         rows.append((condition.kind, str(condition.level), evaluate(model, clips, condition, seed).accuracy))
-    return pd.DataFrame(rows, columns=["kind", "level", "accuracy"])
+    table = pd.DataFrame(rows, columns=["kind", "level", "accuracy"])
+    table.attrs = {"model": model.name, **measured_on(clips)}
+    return table
+
+
+def measured_on(clips: Clips) -> dict[str, object]:
+    """What a table of results says of its clips."""
+    first = clips[0]
+    return {"source": "simulated" if first.simulated else "measured", "dataset": first.source, "test_clips": len(clips)}

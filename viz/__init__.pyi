@@ -15,3 +15,12 @@ from .plots.inputs import input_features as input_features
 from .plots.scorecard import scorecard as scorecard
 from .video import movie as movie
 from .widgets import explorer as explorer
+from . import gallery as gallery
+from .plots.ablations import component_ablation as component_ablation
+from .plots.ablations import delta_ablation as delta_ablation
+from .plots.ablations import graph_ablation as graph_ablation
+from .plots.ablations import stream_ablation as stream_ablation
+from .plots.robustness import published_robustness as published_robustness
+from .plots.robustness import robustness_curves as robustness_curves
+from .plots.training import LiveCurves as LiveCurves
+from .plots.training import training_curves as training_curves

@@ -80,11 +80,13 @@ class Mark:
     color: str
     marker: str
     dashes: tuple[float, ...]
+    hollow: bool = False
 
     @property
     def line(self) -> dict[str, Any]:
         """Keywords for `Axes.plot`."""
-        return {"color": self.color, "marker": self.marker, "linestyle": (0, self.dashes) if self.dashes else "-"}
+        look = {"color": self.color, "marker": self.marker, "linestyle": (0, self.dashes) if self.dashes else "-"}
+        return look | ({"markerfacecolor": "white"} if self.hollow else {})
 
 
 def mark(index: int) -> Mark:

@@ -27,6 +27,7 @@ DATASET: Flags = CLIP | {
     "split": (str, "Which split of a PYSKL file, such as xsub."),
     "test_subjects": (list[str], "A subject of the test split; repeat the flag."),
     "subject_pattern": (str, "A regular expression that finds the subject in a file's name."),
+    "workers": (int, "Processes that convert a data set. Default: one for each core."),
 }
 
 

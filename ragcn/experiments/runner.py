@@ -11,7 +11,7 @@ from tqdm.auto import tqdm
 from ragcn.config import Config
 from ragcn.data.dataset import Dataset
 from ragcn.errors import RagcnError, check_choice
-from ragcn.evaluation import robustness
+from ragcn.evaluation import measured_on, robustness
 from ragcn.experiments.measures import latency, profile
 from ragcn.experiments.sweeps import SWEEPS
 from ragcn.experiments.tables import load_table, save_table
@@ -24,6 +24,7 @@ from ragcn.training.run import train
 _AFTER_PRETRAINING = (
     "delta",
     "activation",
+    "later_stream_weight",
     "masks",
     "pretrain",
     "finetune_share",
@@ -80,10 +81,8 @@ def ablate(
         tables.append(table.assign(**columns)[[*columns, *table.columns]])
     result = pd.concat(tables, ignore_index=True)
     result.attrs = {
-        "source": "simulated" if data.test[0].simulated else "measured",
         "sweep": sweep,
-        "dataset": data.name,
-        "test_clips": len(data.test),
+        **measured_on(data.test),
         "seeds": list(seeds),
         "config": base.to_dict(),
         "run_commits": sorted(filter(None, commits)),

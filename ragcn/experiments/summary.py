@@ -9,15 +9,18 @@ from scipy import stats
 from ragcn.degrade import NINE_CONDITIONS
 
 
-def summarize(table: pd.DataFrame, by: str | Sequence[str], value: str = "value") -> pd.DataFrame:
-    """For each group: the mean, its 95% Student's t interval (`low`, `high`; NaN for one seed) and the seed count.
+def interval(seeds: pd.Series) -> tuple[float, float]:
+    """The mean's 95% Student's t interval; NaN for one seed. With three seeds a bootstrap would be far too narrow."""
+    half = seeds.sem() * stats.t.ppf(0.975, seeds.count() - 1)
+    return seeds.mean() - half, seeds.mean() + half
 
-    Each group should have one row for each seed. With three seeds a bootstrap would be far too narrow.
-    """
+
+def summarize(table: pd.DataFrame, by: str | Sequence[str], value: str = "value") -> pd.DataFrame:
+    """For each group, which has a row for each seed: the `mean`, its interval (`low`, `high`) and the seed count."""
     groups = table.groupby(by if isinstance(by, str) else list(by), sort=False)[value]
-    summary = groups.agg(mean="mean", error="sem", seeds="count").reset_index()
-    half = summary.pop("error") * stats.t.ppf(0.975, summary["seeds"] - 1)
-    summary = summary.assign(low=summary["mean"] - half, high=summary["mean"] + half)
+    summary = groups.agg(
+        mean="mean", low=lambda seeds: interval(seeds)[0], high=lambda seeds: interval(seeds)[1], seeds="count"
+    ).reset_index()
     summary.attrs = table.attrs
     return summary
 

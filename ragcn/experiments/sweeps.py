@@ -16,6 +16,8 @@ class Variant:
 
 
 _STREAMS = (1, 2, 3, 4)
+# Tables I and II test the paper's design. With later streams weighted low, what they see would hardly show.
+_PAPERS_2S = {"streams": 2, "later_stream_weight": 1.0}
 _COMPONENTS = {
     "2s RA-GCN": {},
     "no activation module": {"activation": "none"},
@@ -26,10 +28,11 @@ _COMPONENTS = {
 
 SWEEPS: dict[str, list[Variant]] = {
     "streams": [Variant({"streams": count}, {"streams": count}) for count in _STREAMS],
-    "delta": [Variant({"delta": delta}, {"streams": 2, "delta": delta}) for delta in (0.1, 0.3, 0.5, 0.7, 0.9)],
+    "delta": [Variant({"delta": delta}, _PAPERS_2S | {"delta": delta}) for delta in (0.1, 0.3, 0.5, 0.7, 0.9)],
     # Table II, and a control: one stream through both stages, as the 2s model goes.
     "components": [
-        *(Variant({"variant": name}, {"streams": 2} | settings) for name, settings in _COMPONENTS.items()),
+        *(Variant({"variant": name}, _PAPERS_2S | settings) for name, settings in _COMPONENTS.items()),
+        Variant({"variant": "2s, our output layer"}, {"streams": 2}),
         Variant({"variant": "1s"}, {"streams": 1}),
         Variant({"variant": "1s, trained as long"}, {"streams": 1}, always_finetune=True),
     ],

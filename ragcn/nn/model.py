@@ -57,7 +57,7 @@ class RAGCN(nn.Module):
         if config.streams > 1:
             self.fusion = nn.Linear(len(classes) * config.streams, len(classes))
             with torch.no_grad():
-                self.fusion.weight.copy_(torch.eye(len(classes)).repeat(1, config.streams) / config.streams)
+                self.fusion.weight.copy_(torch.cat([torch.eye(len(classes)) * w for w in config.stream_weights], dim=1))
                 self.fusion.bias.zero_()
         if config.masks == "stored":
             shape = (config.streams, config.frames, max(config.body_slots, 1), len(self.skeleton.joints))
@@ -113,7 +113,8 @@ class RAGCN(nn.Module):
             seen.append(mask)
             feature_maps.append(feature_map)
             if adaptive and index + 1 < len(self.streams):
-                classes = torch.stack(scores).sum(dim=0).argmax(dim=1) if labels is None else labels
+                so_far = torch.stack([each * w for each, w in zip(scores, self.config.stream_weights, strict=False)])
+                classes = so_far.sum(dim=0).argmax(dim=1) if labels is None else labels
                 activated = self._activate(stream, feature_map, classes, batch)
                 mask = next_mask(mask, activated if masked is None else activated * masked[:, None, None, None])
         stream_logits = torch.stack(scores, dim=1)

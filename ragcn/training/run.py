@@ -138,7 +138,9 @@ class _Run:
                 bar.set_postfix(scores, refresh=False)
                 bar.update()
                 if self.on_epoch and self.machine.rank == 0:
-                    self.on_epoch(pd.DataFrame(self.history))
+                    history = pd.DataFrame(self.history)
+                    history.attrs["stage_finished"] = epoch + 1 == epochs
+                    self.on_epoch(history)
         self.saved_stage = self.saved_stage if self.history[-1]["stage"] != name else None
         model.zero_grad()
         return model.eval()

@@ -50,7 +50,8 @@ def test_a_stream_receives_nothing_that_an_earlier_one_activated(model, few, by_
     for index, stream in enumerate(model.streams):
         assert (inputs[index][taken] == 0).all()
         assert torch.equal(inputs[index][~taken], inputs[0][~taken])
-        classes = labels if by_label else output.stream_logits[:, : index + 1].sum(dim=1).argmax(dim=1)
+        weighted = output.stream_logits * torch.tensor(model.config.stream_weights)[:, None]
+        classes = labels if by_label else weighted[:, : index + 1].sum(dim=1).argmax(dim=1)
         score = class_scores(output.feature_maps[index], stream.classifier.weight[classes])
         taken = taken | activation_map(score.repeat_interleave(4, dim=1), batch.present, model.config.delta)
         assert 0 < taken.sum() < batch.present.sum()
@@ -72,8 +73,8 @@ def test_activation_ignores_missing_joints_and_needs_a_positive_score():
     )
 
 
-def test_the_output_layer_starts_as_the_mean_and_the_loss_is_equation_7(few):
-    model = RAGCN(Config(streams=3, width=4), "ntu25", few.classes)
+def test_the_papers_output_layer_starts_as_the_mean_and_the_loss_is_equation_7(few):
+    model = RAGCN(Config.from_recipe("paper-protocol", streams=3, width=4), "ntu25", few.classes)
     labels = torch.arange(len(few)) % 12
     output = model(batch_of(model, few), labels=labels)
     torch.testing.assert_close(output.logits, output.stream_logits.mean(dim=1))

@@ -1,0 +1,73 @@
+"""Accuracy against the severity of each degradation (Tables V-X)."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from ragcn.degrade import KINDS
+from ragcn.errors import check_choice
+from ragcn.experiments.tables import published
+from viz import theme
+from viz.plots.seeds import check_sweep, finish, key, panels, percent, points, sheet_for
+from viz.sheet import Sheet
+
+_LABELS = {
+    "frame": ("Frame occlusion", "share of frames hidden"),
+    "part": ("Part occlusion", ""),
+    "block": ("Block occlusion", "level"),
+    "random": ("Random occlusion", "probability"),
+    "jitter 0.1": ("Jitter, σ = 0.1 m", "probability"),
+    "jitter 0.05": ("Jitter, σ = 0.05 m", "probability"),
+}
+_RECIPES = {"default": "our recipe", "paper-protocol": "the paper's protocol"}
+
+
+@theme.style()
+def robustness_curves(table: pd.DataFrame) -> theme.PrintFigure:
+    """Takes the table of `ragcn.robustness` for one model, or of the robustness sweep."""
+    check_sweep(table, "robustness", ("kind", "level", "accuracy"))
+    sheet = sheet_for(table, "Accuracy under occlusion and jitter")
+    if "streams" not in table:
+        _draw(sheet, [(table, theme.STREAMS["fused"])])
+        return finish(sheet, table, [])
+    series, legend = [], [key(f"{streams}s model", theme.STREAMS[streams]) for streams in table["streams"].unique()]
+    for index, (recipe, own) in enumerate(table.groupby("recipe", sort=False)):
+        look: dict[str, Any] = {"dashes": theme.DASHES[2 * index], "hollow": index > 0}
+        name = _RECIPES.get(str(recipe), str(recipe)) + (" (hollow marks)" if index else "")
+        legend.append((name, {"color": theme.INK, "linestyle": (0, look["dashes"])}))
+        series += [(own[own["streams"] == n], replace(theme.STREAMS[n], **look)) for n in own["streams"].unique()]
+    _draw(sheet, series)
+    return finish(sheet, table, legend)
+
+
+@theme.style()
+def published_robustness(benchmark: str = "NTU 60 CS") -> theme.PrintFigure:
+    """The paper's own Tables V-X, for "NTU 60 CS" or "NTU 120 CSet"."""
+    rows = published().dropna(subset="kind").drop_duplicates(["benchmark", "model", "kind", "level"])
+    check_choice("benchmark", benchmark, rows["benchmark"].unique().tolist())
+    rows = rows[rows["benchmark"] == benchmark]
+    facts = f"Published by Song et al. (2020) for {benchmark}; not measured here. A share of 0.1 is 10 frames."
+    if ((rows["table"] == "X") & rows["note"].notna()).any():
+        facts += " The 1s row for σ = 0.05 m is plotted as printed, but repeats its row for random occlusion."
+    sheet = Sheet(2, "The paper's Tables V-X", facts)
+    marks = {f"{count}s RA-GCN": theme.STREAMS[count] for count in (1, 2, 3)} | {"ST-GCN": theme.mark(7)}
+    _draw(sheet, [(rows[rows["model"] == model], mark) for model, mark in marks.items()])
+    sheet.legend([key(model, mark) for model, mark in marks.items()])
+    return theme.record(sheet.finish(), source="published", dataset=benchmark)
+
+
+def _draw(sheet: Sheet, series: list[tuple[pd.DataFrame, theme.Mark]]) -> None:
+    known = series[0][0]
+    kinds = [kind for kind in KINDS if kind in set(known["kind"])]
+    for start in range(0, len(kinds), 3):
+        row = kinds[start : start + 3]
+        for kind, axes in zip(row, panels(sheet, [_LABELS[each][0] for each in row], gap=0.35), strict=True):
+            order = ["none", *known.loc[known["kind"] == kind, "level"].unique()]
+            for index, (rows, mark) in enumerate(series):
+                offset = (index % 4 - (min(len(series), 4) - 1) / 2) * (0.16 if kind == "part" else 0.08)
+                own = percent(rows[rows["kind"].isin(["clean", kind])], "accuracy")
+                points(axes, own, "level", order, mark, offset=offset, seeds=False, joined=kind != "part")
+            axes.set(ylim=(0, 102), xlabel=_LABELS[kind][1], ylabel="accuracy (%)" if kind == row[0] else "")
+            if kind == "part":
+                axes.set_xticks(range(len(order)), [theme.literal(name).replace(" ", "\n") for name in order])
