@@ -1,6 +1,6 @@
 """Measures the attribution scorecard and writes its tables. Interrupt it at will: finished clips are kept.
 
-python -m benchmarks.scorecard [--out figures/tables] [--work runs/scorecard]
+python -m benchmarks.scorecard [--only methods|coverage|localisation] [--out figures/tables] [--work runs/scorecard]
 """
 
 import argparse
@@ -19,7 +19,7 @@ from ragcn.training.fingerprint import model_fingerprint
 COMMAND = "python -m benchmarks.scorecard"
 TABLES = ("scores", "curves", "agreement", "stream_agreement")
 EVERY_CLIP = ("agreement", "faithfulness", "streams")
-ONE_A_CLASS = (*EVERY_CLIP, "stability", "sanity")  # these two repeat every method four times
+ONE_A_CLASS = (*EVERY_CLIP, "stability", "sanity")  # each of these two repeats every method
 
 Job = tuple[ragcn.Clip, Sequence[str]]
 
@@ -38,7 +38,7 @@ def measure(model: ragcn.RAGCN, jobs: Sequence[Job], work: Path) -> dict[str, pd
     for clip, evidence in tqdm(jobs, model.name, unit="clip"):
         paths = {name: folder / f"{clip.name}-{name}.csv" for name in TABLES}
         if not all(path.exists() for path in paths.values()):
-            comparison = compare(model, clip, evidence=evidence, progress=False)
+            comparison = compare(model, clip, evidence=evidence, jitters=1, progress=False)
             for name, path in paths.items():
                 save_table(getattr(comparison, name), path)
         for name, path in paths.items():
@@ -49,30 +49,46 @@ def measure(model: ragcn.RAGCN, jobs: Sequence[Job], work: Path) -> dict[str, pd
     return tables
 
 
+def method_jobs() -> list[Job]:
+    return [
+        (clip, ONE_A_CLASS if subject == number % len(clips) else EVERY_CLIP)
+        for number, clips in enumerate(first_takes(ragcn.load_dataset("utd-mhad").test).values())
+        for subject, clip in enumerate(clips)
+    ]
+
+
+def method_tables(work: Path) -> dict[str, pd.DataFrame]:
+    return measure(ragcn.load_model("utd-mhad-3s"), method_jobs(), work)
+
+
+def coverage_table(work: Path) -> dict[str, pd.DataFrame]:
+    models = [ragcn.load_model(f"utd-mhad-{streams}s") for streams in range(1, 5)]
+    table = coverage(models, ragcn.load_dataset("utd-mhad").test)
+    table.attrs["weights"] = [model_fingerprint(model) for model in models]
+    return {"coverage": table}
+
+
+def localisation_table(work: Path) -> dict[str, pd.DataFrame]:
+    takes = first_takes(ragcn.load_dataset("demo").test).values()
+    jobs = [(clip, ["localisation"]) for clips in takes for clip in clips[:2]]
+    return {"localisation": measure(ragcn.load_model("demo-3s"), jobs, work)["scores"]}
+
+
+PARTS = {"methods": method_tables, "coverage": coverage_table, "localisation": localisation_table}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=PARTS, help="measure one part")
     parser.add_argument("--out", type=Path, default=Path("figures/tables"), help="where the summaries go")
     parser.add_argument("--work", type=Path, default=Path("runs/scorecard"), help="where each clip's results are kept")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
-
-    test = ragcn.load_dataset("utd-mhad").test
-    jobs: list[Job] = [
-        (clip, ONE_A_CLASS if subject == number % len(clips) else EVERY_CLIP)
-        for number, clips in enumerate(first_takes(test).values())
-        for subject, clip in enumerate(clips)
-    ]
-    tables = measure(ragcn.load_model("utd-mhad-3s"), jobs, arguments.work)
-    tables["coverage"] = coverage([ragcn.load_model(f"utd-mhad-{streams}s") for streams in range(1, 5)], test)
-    jobs = [
-        (clip, ["localisation"])
-        for clips in first_takes(ragcn.load_dataset("demo").test).values()
-        for clip in clips[:2]
-    ]
-    tables["localisation"] = measure(ragcn.load_model("demo-3s"), jobs, arguments.work)["scores"]
-    for name, table in tables.items():
-        save_table(summarize(table), arguments.out / f"attribution_{name}.csv", command=COMMAND)
-    print(summarize(tables["scores"]).pivot_table("mean", "method", "metric", sort=False).round(2).to_string())
+    for part in [arguments.only] if arguments.only else PARTS:
+        for name, table in PARTS[part](arguments.work).items():
+            path = arguments.out / f"attribution_{name}.csv"
+            save_table(summarize(table), path, command=f"{COMMAND} --only {part}")
+            print(path)
 
 
 if __name__ == "__main__":
