@@ -71,7 +71,8 @@ class DenseStream(nn.Module):
 class DenseRAGCN(nn.Module):
     def __init__(self, streams: int, width: int) -> None:
         super().__init__()
-        self.stgcn_stream = nn.ModuleList(DenseStream(width) for _ in range(streams))
+        self.streams = [DenseStream(width) for _ in range(streams)]
+        self.stgcn_stream = nn.ModuleList(self.streams)
         masks = [torch.rand(FRAMES * JOINTS * BODIES) > (0.2 if index else -1) for index in range(streams)]
         self.mask_stream = nn.ParameterList(nn.Parameter(mask.float(), requires_grad=False) for mask in masks)
 

@@ -63,7 +63,7 @@ def _read(path: Path) -> RAGCN:
     try:
         with safe_open(path, framework="pt") as file:
             header = json.loads((file.metadata() or {})["ragcn"])
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         check_format_version(path, header["format_version"], FORMAT_VERSION)
         pose, bone_lengths = tensors.pop("reference.pose").numpy(), tensors.pop("reference.bone_lengths").numpy()
         reference = ReferenceBody(pose, bone_lengths, header["reference_size"])

@@ -10,8 +10,7 @@ from ragcn.clip import Clip
 from ragcn.data.dataset import Clips
 from ragcn.degrade import Condition, suite
 from ragcn.errors import RagcnError, check_choice
-from ragcn.inference import logits
-from ragcn.nn.model import RAGCN
+from ragcn.inference import Classifier, logits
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +56,7 @@ class Evaluation:
         return f"{self.model}: {self.accuracy:.1%} of {clips} correct ({(~self.clips['correct']).sum()} wrong)"
 
 
-def evaluate(model: RAGCN, clips: Iterable[Clip], condition: Condition | None = None, seed: int = 0) -> Evaluation:
+def evaluate(model: Classifier, clips: Iterable[Clip], condition: Condition | None = None, seed: int = 0) -> Evaluation:
     """Predict the clips, degraded by `condition` if given, and compare with their labels afterwards."""
     clips = Clips.of(clips)
     if not clips:
@@ -84,7 +83,7 @@ def evaluate(model: RAGCN, clips: Iterable[Clip], condition: Condition | None = 
 
 
 def robustness(
-    model: RAGCN,
+    model: Classifier,
     clips: Iterable[Clip],
     conditions: Sequence[Condition] | None = None,
     seed: int = 0,

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import singledispatch
 from itertools import islice
-from typing import Any
+from typing import Any, Protocol
 
 import pandas as pd
 import torch
@@ -16,10 +16,11 @@ from ragcn.clip import Clip
 from ragcn.data.dataset import Clips
 from ragcn.nn.model import RAGCN, Output
 from ragcn.nn.prepare import Batch, Prepared
+from ragcn.skeleton import Skeleton
 
 _SORTED_AT_ONCE = 512
-# Activations in the first layer of one batch. A CPU is fastest while they fit its cache.
-_CPU_BATCH_VALUES, _GPU_BATCH_VALUES = 500_000, 30_000_000
+# Activations in a batch's first layer, and the spread of lengths in it. A CPU is fastest while they fit its cache.
+_CPU_BATCH, _GPU_BATCH = (500_000, 1.05), (30_000_000, 2.0)
 
 
 @contextmanager
@@ -35,6 +36,14 @@ def evaluating(model: nn.Module) -> Iterator[None]:
             module.training = True
 
 
+class Classifier(Protocol):
+    """An RA-GCN, or any model that registers itself with `logits`."""
+
+    name: str
+    classes: tuple[str, ...]
+    skeleton: Skeleton
+
+
 @dataclass(frozen=True)
 class Pass:
     """One batch through the model. `indices` are its clips' places among those given."""
@@ -47,21 +56,29 @@ class Pass:
 
 def run_batches(model: RAGCN, clips: Iterable[Clip]) -> Iterator[Pass]:
     """Run the clips in batches of similar length, and so in another order, with bounded memory."""
-    budget = _CPU_BATCH_VALUES if model.device.type == "cpu" else _GPU_BATCH_VALUES
-    budget //= model.config.width * len(model.skeleton.joints)
-    pending = enumerate(clips)
-    while chunk := [(index, model.prepare(clip)) for index, clip in islice(pending, _SORTED_AT_ONCE)]:
-        chunk.sort(key=lambda item: (item[1].raw.shape[1], item[1].extent))
-        start = frames = 0
-        for end, (_, prepared) in enumerate(chunk, start=1):
-            frames += prepared.extent * prepared.raw.shape[1]
-            if frames >= budget or end == len(chunk):
-                indices, group = map(list, zip(*chunk[start:end], strict=True))
-                batch = Batch.collate(group).to(model.device)
-                with evaluating(model), torch.no_grad():
-                    output = model(batch)
-                yield Pass(indices, group, batch, output)
-                start, frames = end, 0
+    values, slack = _CPU_BATCH if model.device.type == "cpu" else _GPU_BATCH
+    frames = values // (model.config.width * len(model.skeleton.joints))
+    pending = enumerate(map(model.prepare, clips))
+    while chunk := dict(islice(pending, _SORTED_AT_ONCE)):
+        for indices in _similar_groups(chunk, frames, slack):
+            group = [chunk[index] for index in indices]
+            batch = Batch.collate(group).to(model.device)
+            with evaluating(model), torch.no_grad():
+                output = model(batch)
+            yield Pass(indices, group, batch, output)
+
+
+def _similar_groups(clips: dict[int, Prepared], budget: int, slack: float) -> Iterator[list[int]]:
+    """Each has about `budget` frames over all bodies, and no clip over `slack` times as long as its shortest."""
+    group: list[int] = []
+    frames = 0
+    for index in sorted(clips, key=lambda index: clips[index].extent):
+        if group and (frames >= budget or clips[index].extent > slack * clips[group[0]].extent):
+            yield group
+            group, frames = [], 0
+        group.append(index)
+        frames += clips[index].extent * clips[index].raw.shape[1]
+    yield group
 
 
 @singledispatch  # a wrapped model of the user's own registers here
@@ -74,7 +91,7 @@ def logits(model: Any, clips: Iterable[Clip]) -> Float[Tensor, "clip output clas
     return torch.cat(rows)[torch.tensor(indices, dtype=torch.long).argsort()]
 
 
-def predict(model: RAGCN, clips: Clip | Iterable[Clip]) -> pd.DataFrame:
+def predict(model: Classifier, clips: Clip | Iterable[Clip]) -> pd.DataFrame:
     """Class probabilities: a row for each clip, a column for each class."""
     clips = Clips.of(clips)
     probabilities = logits(model, clips)[:, 0].softmax(dim=1).numpy()

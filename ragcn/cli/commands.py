@@ -90,28 +90,34 @@ def explain(
     source: Annotated[str, Argument(metavar="FILE", help="A clip's file, or a data set together with --clip.")],
     *,
     out: Annotated[list[Path], Option("--out", "-o", help="A .pdf, .svg, .png, .gif, .mp4 or .html file; repeatable.")],
-    model: Annotated[
-        str | None, Option("--model", "-m", help=f"{MODEL_HELP} Default: the shipped 3s model that fits.")
+    models: Annotated[
+        list[str] | None, Option("--model", "-m", help=f"{MODEL_HELP} Repeat it for a row each. Default: utd-mhad-3s.")
     ] = None,
+    mapped: Annotated[bool, Option("--map", help="Map the clip onto the model's layout by joint name.")] = False,
     clip: Annotated[
         str | None, Option(help="In a data set: a clip's name, or a class for its first test clip.")
     ] = None,
     method: Annotated[str, Option(help="cam, integrated_gradients, occlusion...")] = "cam",
     target: Annotated[str | None, Option(help="The class to explain. Default: the predicted one.")] = None,
     against: Annotated[str | None, Option(help="Explain why the target rather than this class.")] = None,
-    delta: Annotated[float | None, Option(help="Run the model at this threshold.")] = None,
+    delta: Annotated[float | None, Option(help="Run the model with predicted masks at this threshold.")] = None,
     frame: Annotated[list[int] | None, Option(help="A key frame of the figure; repeatable.")] = None,
     columns: Annotated[int | None, Option(help="The figure's width: 1 or 2 columns.")] = None,
     reading: Given,
 ) -> None:
     """Explain one clip, as a figure, a video or a page that plays."""
     chosen = _choose_clip(source, clip, reading)
-    network = ragcn.load_model(model or ("demo-3s" if chosen.simulated else "utd-mhad-3s")).with_settings(delta=delta)
-    if chosen.skeleton != network.skeleton:
-        print(f"Mapping the {chosen.skeleton.name} clip onto {network.skeleton.name} by joint name.")
-        chosen = chosen.to(network.skeleton)
-    explanation = ragcn.explain(network, chosen, method, target=target, against=against)
-    print(explanation)
+    found = []
+    for name in models or ["utd-mhad-3s"]:
+        model = ragcn.load_model(name).with_settings(delta=delta, masks=None if delta is None else "predicted")
+        if chosen.skeleton != model.skeleton and not mapped:
+            raise RagcnError(
+                f"{source} has the layout {chosen.skeleton.name!r}, but model {name!r} takes {model.skeleton.name!r}. "
+                "Pick another with --model, or add --map to match the joints by name."
+            )
+        found.append(ragcn.explain(model, chosen.to(model.skeleton), method, target=target, against=against))
+        print(found[-1])
+    explanation = found if len(found) > 1 else found[0]
     look = {name: value for name, value in (("frames", frame), ("columns", columns)) if value}
     for path in out:
         is_figure = look and path.suffix.lower() in (".pdf", ".svg", ".png")

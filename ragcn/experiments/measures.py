@@ -34,7 +34,7 @@ def profile(model: RAGCN, clips: Clips) -> pd.DataFrame:
         *(("accuracy", stream, value) for stream, value in enumerate(evaluation.stream_accuracy, start=1)),
         *(("kept", stream, value) for stream, value in enumerate(np.mean(kept, axis=0), start=1)),
         ("covered", 0, np.mean(covered)),
-        ("sharpness", 1, np.nanmean(sharpness)),
+        ("sharpness", 1, pd.Series(sharpness).mean()),
         ("parameters", 0, sum(parameter.numel() for parameter in model.parameters())),
     ]
     return pd.DataFrame(rows, columns=["metric", "stream", "value"])

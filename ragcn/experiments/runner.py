@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from tqdm.auto import tqdm
 
+from ragcn.checkpoint import RUN_MODEL, load_model
 from ragcn.config import Config
 from ragcn.data.dataset import Dataset
 from ragcn.errors import RagcnError, check_choice
@@ -106,4 +107,6 @@ class SharedRuns:
     def _train(self, config: Config, baseline: RAGCN | None) -> tuple[RAGCN, Path]:
         key = hashlib.sha256(repr((config, baseline is None, self.train_fingerprint)).encode()).hexdigest()[:12]
         folder = self.out / f"{config.streams}s-seed{config.seed}-{key}"
+        if (folder / RUN_MODEL).exists():
+            return load_model(folder, self.options["device"]), folder
         return train(self.data, config, out=folder, baseline=baseline, **self.options), folder

@@ -43,4 +43,4 @@ class GraphConv(nn.Module):
         gathered = torch.bmm(gather.expand(len(poses), -1, -1), poses).view(rows, frames, joints, -1)
         mixed = F.linear(gathered, self.weight.flatten(1))
         # Each neighbour brings its bias along, so a joint's bias depends on its edges.
-        return (mixed + (edges.sum(dim=1).T @ self.bias).to(mixed.dtype)).permute(0, 3, 1, 2)
+        return mixed.add_((edges.sum(dim=1).T @ self.bias).to(mixed.dtype)).permute(0, 3, 1, 2)

@@ -1,11 +1,16 @@
 """One ST-GCN layer (Fig. 4)."""
 
+from collections.abc import Callable
+
 import torch
+import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor, nn
 
 from ragcn.config import Config
 from ragcn.nn.graph import GraphConv
+
+Rows = Float[Tensor, "row channel frame joint"]  # a row is one body of one clip
 
 
 class Layer(nn.Module):
@@ -18,7 +23,7 @@ class Layer(nn.Module):
         self.graph_norm = nn.BatchNorm2d(outputs)
         self.graph_relu = nn.ReLU()
         self.dropout = nn.Dropout(config.dropout)
-        self.temporal = nn.Conv2d(outputs, outputs, (config.window, 1), (stride, 1), (self.radius, 0))
+        self.temporal = nn.Conv2d(outputs, outputs, (config.window, 1))
         self.temporal_norm = nn.BatchNorm2d(outputs)
         self.residual: nn.Module | None = None if first else nn.Identity()
         if stride > 1:
@@ -26,8 +31,15 @@ class Layer(nn.Module):
         self.relu = nn.ReLU()
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def forward(self, x: Float[Tensor, "row input frame joint"]) -> Float[Tensor, "row output step joint"]:
-        y = self.dropout(self.graph_relu(self.graph_norm(self.graph(x))))
-        y = self.temporal_norm(self.temporal(y))
+    def spatial(self, x: Rows) -> Rows:
+        return self.dropout(self.graph_relu(self.graph_norm(self.graph(x))))
+
+    def forward(self, x: Rows, continued: Callable[[Rows, Rows], tuple[Rows, Rows]] | None = None) -> Rows:
+        """`continued` extends a clip's leading frames, before and after the spatial part, with its padding's."""
+        y, padding = self.spatial(x), self.radius
+        if continued:
+            (x, y), padding = continued(x, y), 0
+        y = F.conv2d(y, self.temporal.weight, self.temporal.bias, (self.stride, 1), (padding, 0))
+        y = self.temporal_norm(y)
         # Striding by a slice: oneDNN's strided 1x1 convolution crashes in the backward pass of narrow layers.
-        return self.relu(y if self.residual is None else y + self.residual(x[:, :, :: self.stride]))
+        return self.relu(y if self.residual is None else y.add_(self.residual(x[:, :, :: self.stride])))

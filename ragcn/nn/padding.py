@@ -6,35 +6,44 @@ computed once; the part that depends on the clip grows by one kernel radius a la
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import torch
-from jaxtyping import Float, Int
+import torch.nn.functional as F
+from jaxtyping import Int
 from torch import Tensor
 
-from ragcn.nn.layer import Layer
-
-Rows = Float[Tensor, "row channel frame joint"]
+from ragcn.nn.layer import Layer, Rows
 
 
 class EmptyClip:
-    """The input of each layer, and the output of the last, for every body slot of a clip with nothing in it."""
+    """Each layer's activations, for every body slot of a clip with nothing in it."""
 
     def __init__(self, layers: Sequence[Layer], x: Rows) -> None:
-        self.activations = [x]
+        self.inside: list[tuple[Rows, Rows]] = []  # a layer's input, and its spatial part with the kernel's zero border
         for layer in layers:
-            self.activations.append(layer(self.activations[-1]))
+            self.inside.append((x, F.pad(layer.spatial(x), (0, 0, layer.radius, layer.radius))))
+            x = layer(x)
+        self.output = x
 
     def run(self, layers: Sequence[Layer], x: Rows, slots: Int[Tensor, " row"]) -> Rows:
         """The layers' output for `x`, which holds only the leading frames that differ from the empty clip."""
-        for layer, empty in zip(layers, self.activations, strict=False):
-            changed = math.ceil((x.shape[2] + layer.radius) / layer.stride)
-            needed = (changed - 1) * layer.stride + layer.radius + 1
-            x = layer(_extend(x, empty[:, :, :needed], slots))[:, :, :changed]
-        return _extend(x, self.activations[-1], slots)
+        for layer, (empty, spatial) in zip(layers, self.inside, strict=True):
+            steps = math.ceil(min(x.shape[2] + layer.radius, empty.shape[2]) / layer.stride)
+            span = (steps - 1) * layer.stride + 1
+            x = layer(x, partial(_continue, empty[:, :, :span], spatial[:, :, : span + 2 * layer.radius], slots))
+        return _overlay(x, self.output, slots)
 
 
-def _extend(x: Rows, empty: Rows, slots: Tensor) -> Rows:
-    if x.shape[2] >= empty.shape[2]:
+def _continue(empty: Rows, empty_spatial: Rows, slots: Tensor, x: Rows, spatial: Rows) -> tuple[Rows, Rows]:
+    border = (empty_spatial.shape[2] - empty.shape[2]) // 2
+    return _overlay(x, empty, slots), _overlay(spatial, empty_spatial, slots, start=border)
+
+
+def _overlay(x: Rows, empty: Rows, slots: Tensor, start: int = 0) -> Rows:
+    """Each row's slot of `empty`, with `x` in place of its frames from `start` on."""
+    if x.shape[2] == empty.shape[2]:
         return x
-    tail = empty.permute(0, 2, 3, 1)[:, x.shape[2] :].index_select(0, slots)
-    return torch.cat([x.permute(0, 2, 3, 1), tail], dim=1).permute(0, 3, 1, 2)
+    x, empty = x.permute(0, 2, 3, 1), empty.permute(0, 2, 3, 1)
+    before, after = (each.index_select(0, slots) for each in (empty[:, :start], empty[:, start + x.shape[1] :]))
+    return torch.cat([before, x, after], dim=1).permute(0, 3, 1, 2)

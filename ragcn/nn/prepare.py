@@ -101,8 +101,9 @@ class Prepared:
         steps = values.shape[-3]
         edges = torch.linspace(0, self.extent * steps / len(self.present), frames + 1, dtype=torch.float64)[:, None]
         overlap = (edges - torch.arange(steps)).clamp(0, 1).diff(dim=0)
-        weights = (overlap / overlap.sum(dim=1, keepdim=True)).to(values.device, torch.float32)
-        return torch.einsum("ft,...tbj->...fbj", weights, values[..., :bodies, :].float())
+        weights = overlap / overlap.sum(dim=1, keepdim=True)
+        own = torch.einsum("ft,...tbj->...fbj", weights, values[..., :bodies, :].cpu().double())  # exempt from autocast
+        return own.float().to(values.device)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from jaxtyping import Float
 from torch import Tensor, nn
 
 from ragcn.config import Config
-from ragcn.nn.layer import Layer
-from ragcn.nn.padding import EmptyClip, Rows
+from ragcn.nn.layer import Layer, Rows
+from ragcn.nn.padding import EmptyClip
 from ragcn.nn.prepare import Batch
 
 WIDTH_FACTORS = (1, 1, 1, 1, 2, 2, 2, 4, 4, 4)
@@ -44,7 +44,7 @@ class Stream(nn.Module):
             empty = self._empty_clip(x)
             rows = self._input_rows(x[:, : batch.extent], batch.rows)
             y = empty.run(layers, rows, batch.rows % max(self.slots, 1))
-            absent = empty.activations[-1] if self.slots else None
+            absent = empty.output if self.slots else None
         else:
             y, absent = self._input_rows(x, None if self.slots else batch.rows), None
             for layer in layers:
@@ -75,7 +75,8 @@ class Stream(nn.Module):
 
     def _empty_clip(self, x: Tensor) -> EmptyClip:
         weights = [(tensor.data_ptr(), tensor._version) for tensor in (*self.parameters(), *self.buffers())]
-        key = (weights, x.shape[1], torch.is_autocast_enabled(x.device.type))
+        precision = (x.new_zeros(1, 1) @ x.new_zeros(1, 1)).dtype  # follows autocast
+        key = (weights, x.shape[1], precision)
         if self._empty is None or self._empty[0] != key:
             with torch.inference_mode(False), torch.no_grad():
                 nothing = x.new_zeros(1, x.shape[1], max(self.slots, 1), *x.shape[3:])

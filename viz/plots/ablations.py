@@ -13,7 +13,7 @@ from viz.plots.seeds import PUBLISHED, SEED_KEY, check_sweep, finish, key, panel
 _BENCHMARK = "NTU 60 CS"
 _PUBLISHED_TITLE = f"Published: {_BENCHMARK}"
 _WHOLE, _UNMASKED = theme.STREAMS["fused"], theme.Mark(theme.PALETTE[4], "v", (2, 2))
-_ACCURACY_KEYS = [key("whole model", _WHOLE), key("the same, masks off at inference", _UNMASKED)]
+_ACCURACY_KEYS = [key("whole model", _WHOLE), key("masks off", _UNMASKED)]
 
 
 def _metric(table: pd.DataFrame, metric: str, stream: int = 0) -> pd.DataFrame:
@@ -69,7 +69,7 @@ def stream_ablation(table: pd.DataFrame) -> theme.PrintFigure:
     order = sorted(table["streams"].unique())
     sheet = sheet_for(table, "The number of streams")
     each, ours, theirs = panels(sheet, ["Measured: each stream alone", "Measured: accuracy", _PUBLISHED_TITLE])
-    covered, size, latency = panels(sheet, ["Measured: coverage", "Size", "Measured: one clip"], height=1.1)
+    covered, size, latency = panels(sheet, ["Measured: joints covered", "Parameters", "Measured: one clip"], height=1.1)
     keys = _by_stream(each, table, "accuracy", "streams", order)
     _accuracy(ours, table, "streams", order)
     paper = _paper("II")
@@ -80,8 +80,8 @@ def stream_ablation(table: pd.DataFrame) -> theme.PrintFigure:
     points(latency, _metric(table, "latency"), "streams", order, _WHOLE)
     for axes in (each, ours, theirs):
         axes.set(xlabel="streams", ylabel="accuracy (%)")
-    for axes, label in ((covered, "joints activated (%)"), (size, "parameters (millions)"), (latency, "latency (ms)")):
-        axes.set(xlabel="streams", ylabel=label, ylim=(0, None))
+    for axes, label in ((covered, "activated (%)"), (size, "millions"), (latency, "latency (ms)")):
+        axes.set(xlabel="streams", ylabel=label, ylim=(0, 1.1 * axes.get_ylim()[1]))
     return finish(sheet, table, [*keys, *_ACCURACY_KEYS, SEED_KEY, key("the paper's Table II", PUBLISHED)])
 
 

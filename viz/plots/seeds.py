@@ -50,7 +50,7 @@ def panels(
         x = left + index * (width + gap)
         sheet.text(x + width / 2, sheet.y, title, weight="bold", ha="center")
         row.append(sheet.axes(x, sheet.y - LINE - 0.04, width, height))
-    sheet.y -= LINE + height + 0.46
+    sheet.y -= LINE + height + 0.52
     return row
 
 
@@ -89,7 +89,7 @@ def points(
     levels, measure = (axes.yaxis, axes.xaxis) if across else (axes.xaxis, axes.yaxis)
     levels.set_ticks(range(len(order)), [theme.literal(level) for level in order])
     axes.set(**({"ylim": (len(order) - 0.5, -0.5)} if across else {"xlim": (-0.4, len(order) - 0.6)}))
-    measure.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    measure.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     measure.grid(True)
 
 

@@ -1,0 +1,173 @@
+"""The full-size 3s model against the plain dense network, with the same weights and outputs checked equal.
+
+python -m benchmarks.network [--device auto] [--threads N]
+"""
+
+import argparse
+import copy
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from captum.attr import IntegratedGradients
+from torch import Tensor
+
+import ragcn
+from benchmarks.dense import FRAMES, DenseRAGCN, pad
+from ragcn.devices import Hardware, choose_device, choose_precision
+from ragcn.inference import logits
+from ragcn.nn.prepare import Batch
+
+STEPS = 24
+TRAINING_FRAMES = 64
+
+
+def random_clip(frames: int, bodies: int) -> ragcn.Clip:
+    generator = np.random.default_rng([frames, bodies])
+    drift = generator.normal(0, 0.02, (frames, bodies, 25, 3)).cumsum(axis=0)
+    return ragcn.Clip(generator.normal((0, 0, 3), 0.4, (bodies, 25, 3)) + drift, "ntu25")
+
+
+class Race:
+    def __init__(self, device: torch.device) -> None:
+        self.device, self.dense = device, DenseRAGCN.seeded()
+        with tempfile.TemporaryDirectory() as folder:
+            torch.save({"model": self.dense.state_dict()}, path := Path(folder) / "dense.pth.tar")
+            self.model = ragcn.load_model(path, str(device))
+        self.dense.to(device).requires_grad_(False)
+
+    def seconds(self, work: Callable[[], object], runs: int = 3) -> float:
+        """The best of some runs; the first also warms caches."""
+        times = []
+        for _ in range(runs):
+            started = time.perf_counter()
+            work()
+            torch.zeros(1, device=self.device).item()  # waits for a GPU
+            times.append(time.perf_counter() - started)
+        return min(times)
+
+    def report(self, name: str, dense: float, ours: float, count: int = 1) -> None:
+        print(f"{name:44} {1000 * dense / count:9.0f} {1000 * ours / count:9.1f} {dense / ours:8.1f}x", flush=True)
+
+    @torch.no_grad()
+    def dense_inference(self, clips: Sequence[ragcn.Clip]) -> tuple[Tensor, Tensor]:
+        """Logits and stream CAMs. On a CPU the dense network is fastest one clip at a time."""
+        scores, maps = [], []
+        for batch in pad(clips).to(self.device).split(1 if self.device.type == "cpu" else len(clips)):
+            fused, _, features = self.dense(batch)
+            weights = [stream.fcn.weight[fused.argmax(dim=1), :, 0, 0] for stream in self.dense.streams]
+            maps.append(
+                torch.stack([torch.einsum("nmctv,nc->ntmv", *pair) for pair in zip(features, weights, strict=True)], 1)
+            )
+            scores.append(fused)
+        return torch.cat(scores).cpu(), torch.cat(maps).cpu()
+
+    def inference(self, name: str, clips: Sequence[ragcn.Clip], half: Hardware | None) -> None:
+        scores, maps = self.dense_inference(clips)
+        cams = ragcn.explain(self.model, clips)
+        torch.testing.assert_close(logits(self.model, clips)[:, 0], scores, atol=1e-3, rtol=0)
+        for clip, cam, expected in zip(clips, cams, maps.repeat_interleave(4, dim=2), strict=True):
+            np.testing.assert_allclose(np.asarray(cam.streams), expected[:, : clip.frames, : clip.bodies], atol=1e-3)
+        some = clips[:2] if self.device.type == "cpu" else clips  # every clip costs the dense network the same
+        dense = self.seconds(lambda: self.dense_inference(some)) * len(clips) / len(some)
+        calls = {"predict": lambda: ragcn.predict(self.model, clips), "CAM": lambda: ragcn.explain(self.model, clips)}
+        for call, work in calls.items():
+            self.report(f"{call}, {name}, float32", dense, self.seconds(work), len(clips))
+        if half:
+            with half.autocast():
+                for call, work in calls.items():
+                    self.report(f"{call}, {name}, bfloat16", dense, self.seconds(work), len(clips))
+                rough = logits(self.model, clips)[:, 0]
+                rough_maps = [ragcn.explain(self.model, each.clip, target=each.target).streams for each in cams]
+                dense_half = self.seconds(lambda: self.dense_inference(some)) * len(clips) / len(some)
+                self.report(
+                    "  with the dense network in bfloat16 too", dense_half, self.seconds(calls["predict"]), len(clips)
+                )
+            drift = max(
+                float(abs(a - cam.streams).max() / np.abs(np.asarray(cam.streams)).max())
+                for a, cam in zip(rough_maps, cams, strict=True)
+            )
+            print(f"  bfloat16 moves logits by up to {(rough - scores).abs().max():.3f}", end=" ")
+            print(f"(largest logit {scores.abs().max():.2f}), and maps by up to {drift:.1%} of their peak")
+
+    def integrated_gradients(self, clip: ragcn.Clip) -> None:
+        """The same points of the same path: four Gauss-Legendre points on each of its pieces."""
+        method, x = IntegratedGradients(lambda x: self.dense(x)[0]), pad([clip]).to(self.device)
+        options = {"target": 0, "n_steps": 4, "internal_batch_size": 1 if self.device.type == "cpu" else 4}
+        edges, scores = torch.linspace(0, 1, STEPS // 4 + 1).tolist(), []
+
+        def dense() -> None:
+            scores.append(sum(method.attribute(end * x, start * x, **options) for start, end in pairwise(edges)))
+
+        def ours() -> ragcn.Explanation:
+            options: Any = {"target": self.model.classes[0], "baseline": "zeros", "steps": STEPS, "max_steps": STEPS}
+            return ragcn.explain(self.model, clip, "integrated_gradients", **options)
+
+        times = self.seconds(dense, runs=1), self.seconds(ours)
+        expected = scores[0][0].sum(dim=0).transpose(1, 2)[: clip.frames, : clip.bodies].cpu()
+        np.testing.assert_allclose(ours().score, expected, atol=0.02 * float(expected.abs().max()))
+        self.report(f"Integrated Gradients, {STEPS} steps", *times)
+
+    def training(self, half: Hardware | None) -> None:
+        """Both networks compute every cell: 8 clips of two bodies, with no padding to skip."""
+        clips = [random_clip(TRAINING_FRAMES + index, 2) for index in range(8)]
+        clips = [clip.with_positions(clip.positions[:TRAINING_FRAMES]) for clip in clips]
+        labels, inputs = torch.arange(len(clips), device=self.device), pad(clips, TRAINING_FRAMES).to(self.device)
+        dense, model = copy.deepcopy(self.dense).train(), copy.deepcopy(self.model).train()
+        dense.stgcn_stream.requires_grad_()
+        model.config = model.config.replace(frames=TRAINING_FRAMES)
+        masks = model.stored_masks[None, :, :TRAINING_FRAMES]
+        for module in model.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.p = 0  # the dense network has none
+        batch = Batch.collate([model.prepare(clip) for clip in clips]).to(self.device)
+        torch.testing.assert_close(model(batch, masks=masks).logits, dense(inputs)[0], atol=1e-3, rtol=0)
+
+        def step(network: torch.nn.Module, forward: Callable[[], Tensor], hardware: Hardware) -> float:
+            optimizer = torch.optim.SGD(network.parameters(), 1e-3, momentum=0.9)
+
+            def work() -> None:
+                optimizer.zero_grad()
+                with hardware.autocast():
+                    scores = forward()
+                F.cross_entropy(scores, labels).backward()
+                optimizer.step()
+
+            return self.seconds(work)
+
+        full = Hardware(self.device, torch.float32)
+        baseline = step(dense, lambda: dense(inputs)[0], full)
+        for hardware in filter(None, (full, half)):
+            ours = step(model, lambda: model(batch, masks=masks).logits, hardware)
+            self.report(f"Training step, {str(hardware.dtype).removeprefix('torch.')}", baseline, ours, len(clips))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="auto")
+    parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+    arguments = parser.parse_args()
+    torch.set_num_threads(arguments.threads)
+    torch.backends.cudnn.allow_tf32 = False  # float32 means float32, for both networks
+    device = choose_device(arguments.device)
+    half = Hardware(device, torch.bfloat16) if choose_precision("auto", device) == torch.bfloat16 else None
+    lengths = np.random.default_rng(0).permutation(np.linspace(50, 110, 20).astype(int))
+    clips = [random_clip(frames, 2 if index % 5 == 4 else 1) for index, frames in enumerate(lengths)]
+
+    race = Race(device)
+    print(f"{device}, {arguments.threads} thread(s). Milliseconds a clip; the dense network runs in float32.")
+    print(f"{'':44} {'dense':>9} {'ragcn':>9} {'speed-up':>9}")
+    race.inference("NTU-like clips", clips, half)
+    race.inference("300 frames, two bodies", [random_clip(FRAMES, 2)], None)
+    race.integrated_gradients(random_clip(80, 1))
+    race.training(half)
+
+
+if __name__ == "__main__":
+    main()
