@@ -84,7 +84,7 @@ class Race:
                 for call, work in calls.items():
                     self.report(f"{call}, {name}, bfloat16", dense, self.seconds(work), len(clips))
                 rough = logits(self.model, clips)[:, 0]
-                rough_maps = [ragcn.explain(self.model, each.clip, target=each.target).streams for each in cams]
+                rough_maps: Any = [ragcn.explain(self.model, each.clip, target=each.target).streams for each in cams]
                 dense_half = self.seconds(lambda: self.dense_inference(some)) * len(clips) / len(some)
                 self.report(
                     "  with the dense network in bfloat16 too", dense_half, self.seconds(calls["predict"]), len(clips)
@@ -100,7 +100,8 @@ class Race:
         """The same points of the same path: four Gauss-Legendre points on each of its pieces."""
         method, x = IntegratedGradients(lambda x: self.dense(x)[0]), pad([clip]).to(self.device)
         options = {"target": 0, "n_steps": 4, "internal_batch_size": 1 if self.device.type == "cpu" else 4}
-        edges, scores = torch.linspace(0, 1, STEPS // 4 + 1).tolist(), []
+        edges = torch.linspace(0, 1, STEPS // 4 + 1).tolist()
+        scores: list[Any] = []
 
         def dense() -> None:
             scores.append(sum(method.attribute(end * x, start * x, **options) for start, end in pairwise(edges)))

@@ -114,7 +114,7 @@ def _spare_root(body: Positions, zero: NDArray[np.bool_], missing: NDArray[np.bo
     if not len(frames):
         return
     first = frames[0]
-    for joint in sorted(np.flatnonzero(zero[first]), key=lambda joint: joint != skeleton.center):
+    for joint in sorted(np.flatnonzero(zero[first]).tolist(), key=lambda joint: joint != skeleton.center):
         run = frames[np.logical_and.accumulate(~seen[frames, joint])]
         root = joint == skeleton.center or _ROOT_NAME.search(skeleton.joints[joint])
         # A layout of the user's may not say which joint is its root: any inner joint that never moves will do.

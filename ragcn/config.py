@@ -149,5 +149,5 @@ def _as_type_of(default: Any, name: str, value: Any) -> Any:
     if kind is tuple and isinstance(value, str):
         return (value,)
     if not isinstance(value, _ACCEPTED[kind]) or (isinstance(value, bool) and kind is not bool):
-        raise RagcnError(f"{name} must be a {kind.__name__} such as {default!r}, not {value!r}.")
+        raise RagcnError(f"{name} must be of type {kind.__name__}, such as {default!r}, not {value!r}.")
     return kind(value)

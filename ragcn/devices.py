@@ -20,7 +20,7 @@ def choose_device(name: str = "auto") -> torch.device:
     kind, _, index = (usable[0] if name == "auto" else name).partition(":")
     if kind not in usable or not (index or "0").isdigit():
         raise RagcnError(f"Device {name!r} is not available here. Choose from: auto, {', '.join(usable)}.")
-    return torch.device(kind, int(index or os.environ.get("LOCAL_RANK", 0))) if kind == "cuda" else torch.device(kind)
+    return torch.device(kind, int(index or os.environ.get("LOCAL_RANK", "0"))) if kind == "cuda" else torch.device(kind)
 
 
 def choose_precision(name: str, device: torch.device) -> torch.dtype:

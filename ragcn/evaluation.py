@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 from tqdm.auto import tqdm
@@ -31,7 +32,7 @@ class Evaluation:
     def per_class(self) -> pd.DataFrame:
         """The accuracy and the number of clips of each class that occurs."""
         table = self.clips.groupby("label")["correct"].agg(accuracy="mean", clips="size")
-        return self._labelled(table.loc[[name for name in self.classes if name in table.index]])
+        return self._labelled(table.reindex([name for name in self.classes if name in table.index]))
 
     @property
     def confusion(self) -> pd.DataFrame:
@@ -101,7 +102,7 @@ def robustness(
     return table
 
 
-def measured_on(clips: Clips) -> dict[str, object]:
+def measured_on(clips: Clips) -> dict[Any, Any]:
     """What a table of results says of its clips."""
     first = clips[0]
     return {"source": "simulated" if first.simulated else "measured", "dataset": first.source, "test_clips": len(clips)}

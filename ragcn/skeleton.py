@@ -24,7 +24,7 @@ class Skeleton:
     `parts` puts each joint in exactly one named group. Human layouts use "trunk", "left arm", "right arm",
     "left leg" and "right leg"; without `parts`, each joint is its own. `hands` are the joints that the paper's
     "two hands" occlusion hides. `center` is the origin of relative coordinates. `up` is the default for clips.
-    A `planar` layout belongs to a 2D pose estimator, whose third channel is confidence.
+    A `planar` layout belongs to an image pose estimator: a third channel that is never negative is not its depth.
 
     Joints may be given by name wherever an index is expected, and a bone of more than two joints is a chain.
     """

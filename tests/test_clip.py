@@ -86,6 +86,7 @@ def test_confidence_is_not_depth():
     assert (~Clip(values, "coco17", min_confidence=0.09).present).sum() == 2
     assert Clip(values, "coco17", channels="xyz").positions.shape[-1] == 3
     assert Clip(pixels(4, 33), "mediapipe33").positions.shape[-1] == 3
+    assert Clip(pixels(3, 33) / [600, 400, 1], "mediapipe33").positions.shape[-1] == 2
 
 
 @pytest.mark.parametrize(("values", "skeleton"), [(pixels(3) * 100, "coco17"), (pixels(3, 3), LEG)])

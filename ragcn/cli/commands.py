@@ -118,7 +118,7 @@ def explain(
         found.append(ragcn.explain(model, chosen.to(model.skeleton), method, target=target, against=against))
         print(found[-1])
     explanation = found if len(found) > 1 else found[0]
-    look = {name: value for name, value in (("frames", frame), ("columns", columns)) if value}
+    look: Given = {name: value for name, value in (("frames", frame), ("columns", columns)) if value}
     for path in out:
         is_figure = look and path.suffix.lower() in (".pdf", ".svg", ".png")
         viz.save(viz.activated_joints(explanation, **look) if is_figure else explanation, path)

@@ -26,7 +26,7 @@ def profile(model: RAGCN, clips: Clips) -> pd.DataFrame:
         cam = explain(masked, clip)
         assert cam.seen is not None and cam.streams is not None
         kept.append(cam.seen.to_numpy()[:, clip.present].mean(axis=1))
-        covered.append(cam.activated().to_numpy().any(axis=0)[clip.present].mean())
+        covered.append(cam.activated().to_numpy()[:, clip.present].any(axis=0).mean())
         sharpness.append(top_fifth_share(cam.streams.to_numpy()[0]))
     rows = [
         ("accuracy", 0, evaluation.accuracy),

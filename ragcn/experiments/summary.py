@@ -1,6 +1,6 @@
 """Means over seeds, with intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,10 +9,11 @@ from scipy import stats
 from ragcn.degrade import NINE_CONDITIONS
 
 
-def interval(seeds: pd.Series) -> tuple[float, float]:
+def interval(seeds: Iterable[float]) -> tuple[float, float]:
     """The mean's 95% Student's t interval; NaN for one seed. With three seeds a bootstrap would be far too narrow."""
-    half = seeds.sem() * stats.t.ppf(0.975, seeds.count() - 1)
-    return seeds.mean() - half, seeds.mean() + half
+    values: Any = pd.Series(list(seeds))
+    half = values.sem() * stats.t.ppf(0.975, values.count() - 1)
+    return values.mean() - half, values.mean() + half
 
 
 def summarize(table: pd.DataFrame, by: str | Sequence[str], value: str = "value") -> pd.DataFrame:
@@ -35,7 +36,7 @@ def paired_difference(table: pd.DataFrame, by: str, reference: Any, value: str =
 def robustness_summary(table: pd.DataFrame) -> pd.DataFrame:
     """For each run of a robustness table: clean accuracy, and the means over the nine conditions and over blocks."""
     nine = {(condition.kind, str(condition.level)) for condition in NINE_CONDITIONS}
-    groups = [
+    groups: list[Any] = [
         "nine conditions" if (kind, level) in nine else kind if kind in ("clean", "block") else None
         for kind, level in zip(table["kind"], table["level"], strict=True)
     ]

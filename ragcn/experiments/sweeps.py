@@ -18,7 +18,7 @@ class Variant:
 _STREAMS = (1, 2, 3, 4)
 # Tables I and II test the paper's design. With later streams weighted low, what they see would hardly show.
 _PAPERS_2S = {"streams": 2, "later_stream_weight": 1.0}
-_COMPONENTS = {
+_COMPONENTS: dict[str, dict[str, Any]] = {
     "2s RA-GCN": {},
     "no activation module": {"activation": "none"},
     "no pretraining": {"pretrain": False},

@@ -18,7 +18,7 @@ STORED = bundled("figures/tables")
 def save_table(table: pd.DataFrame, path: PathLike, **provenance: Any) -> None:
     """Write the table, and its `attrs` and `provenance` with the versions and the commit of the code."""
     versions = {package: version(package) for package in ("ragcn", "torch")}
-    record = {"versions": versions, "commit": current_commit(), **table.attrs, **provenance}
+    record: dict[Any, Any] = {"versions": versions, "commit": current_commit()} | table.attrs | provenance
     record |= {"format_version": FORMAT_VERSION, "columns": {name: str(kind) for name, kind in table.dtypes.items()}}
     write_text(Path(path).with_suffix(".json"), json.dumps(record, indent=2, default=str) + "\n")
     write_text(path, table.to_csv(index=False, float_format="%.6g", lineterminator="\n"))

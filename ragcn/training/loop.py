@@ -34,7 +34,7 @@ def start_from(baseline: RAGCN, model: RAGCN) -> None:
         stream.load_state_dict(baseline.streams[0].state_dict())
         for name, weight in stream.named_parameters():
             if index and name.endswith(("graph.weight", "temporal.weight")):
-                weight += torch.randn(weight.shape).to(weight.device) * weight.std() * _CLONE_NOISE
+                weight.add_(torch.randn(weight.shape).to(weight.device) * weight.std() * _CLONE_NOISE)
 
 
 class Stage:

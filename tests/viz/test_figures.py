@@ -87,8 +87,18 @@ FIGURES = {
 @pytest.mark.parametrize("columns", [1, 2])
 @pytest.mark.parametrize("name", FIGURES)
 def test_text_is_legible_whole_and_apart(name, columns, awkward, monkeypatch):
+    check_text(lambda: FIGURES[name](awkward, columns), columns, monkeypatch)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["delta", "streams", "components", "graph", "robustness", "robustness-published"])
+def test_so_is_the_text_of_the_sweeps(name, monkeypatch):
+    check_text(lambda: viz.gallery.GALLERY[name].make(None), 2, monkeypatch)
+
+
+def check_text(make, columns, monkeypatch):
     with matplotlib.rc_context({"font.size": 3, "xtick.labelsize": 30}):  # the user's settings do not leak in
-        figure = FIGURES[name](awkward, columns)
+        figure = make()
         texts = drawn_text(figure, monkeypatch)
     assert figure.get_figwidth() == theme.WIDTHS[columns]
     assert min(text.get_fontsize() for text in texts) >= 7

@@ -76,7 +76,7 @@ def stream_ablation(table: pd.DataFrame) -> theme.PrintFigure:
     points(theirs, paper[paper["variant"].str.match(r"\ds")], "streams", order, PUBLISHED)
     _match_span(ours, theirs)
     points(covered, percent(_metric(table, "covered")), "streams", order, _WHOLE)
-    points(size, _metric(table, "parameters").eval("value = value / 1e6"), "streams", order, _WHOLE, seeds=False)
+    points(size, _metric(table.assign(value=table["value"] / 1e6), "parameters"), "streams", order, _WHOLE, seeds=False)
     points(latency, _metric(table, "latency"), "streams", order, _WHOLE)
     for axes in (each, ours, theirs):
         axes.set(xlabel="streams", ylabel="accuracy (%)")

@@ -71,6 +71,7 @@ def points(
     place = rows[by].map(list(order).index).astype(float).to_numpy() + offset
     values = rows["value"].to_numpy()
     x, y = (values, place) if across else (place, values)
+    look: dict[str, Any] = mark.line | ({} if joined else {"linestyle": "none"})
     sns.lineplot(
         x=x,
         y=y,
@@ -81,11 +82,11 @@ def points(
         err_kws={"elinewidth": 0.7},
         markeredgewidth=0.6,
         markeredgecolor=mark.color,
-        **mark.line | ({} if joined else {"linestyle": "none"}),
+        **look,
     )
     if seeds and len(rows) > rows[by].nunique():
-        beside = (x, y + 0.22) if across else (x + 0.1, y)
-        axes.scatter(*beside, s=6, color=mark.color, alpha=0.4, linewidths=0)
+        x, y = (x, y + 0.22) if across else (x + 0.1, y)
+        axes.scatter(x, y, s=6, color=mark.color, alpha=0.4, linewidths=0)
     levels, measure = (axes.yaxis, axes.xaxis) if across else (axes.xaxis, axes.yaxis)
     levels.set_ticks(range(len(order)), [theme.literal(level) for level in order])
     axes.set(**({"ylim": (len(order) - 0.5, -0.5)} if across else {"xlim": (-0.4, len(order) - 0.6)}))

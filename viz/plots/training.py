@@ -2,6 +2,7 @@
 
 import math
 import time
+from typing import Any
 
 import pandas as pd
 from IPython.display import DisplayHandle
@@ -20,7 +21,7 @@ def training_curves(history: pd.DataFrame) -> theme.PrintFigure:
     """Loss and accuracy by epoch, from `ragcn.read_history`. The loss jumps where Eq. 7 gains its stream terms."""
     sheet = Sheet(2, "", "")
     loss, accuracy = panels(sheet, ["Loss", "Accuracy (%)"])
-    shown = {
+    shown: dict[str, dict[str, Any]] = {
         column: {**theme.mark(index).line, "marker": None} for index, column in enumerate(_CURVES) if column in history
     }
     for stage, rows in history.groupby("stage", sort=False):
