@@ -37,7 +37,7 @@ _PANELS = {
 _SANITY = "Sanity is the rank correlation with the map of the same model once its weights are shuffled."
 _ACROSS = 4
 _PITCH = 0.125
-_NUMBERS = 0.32  # the width of the column of means beside each panel
+_NUMBERS = 0.38  # the width of the column of means beside each panel
 _DOT: dict[str, Any] = {"color": theme.PALETTE[1], "marker": "o", "markersize": 3}
 
 
