@@ -9,7 +9,9 @@ from ragcn.errors import RagcnError
 
 def origin(question: Question) -> Positions:
     """The upright point that the network sees as zero."""
-    return np.zeros((), np.float32) if question.trace is None else question.trace.prepared.origin.numpy()
+    if question.trace is None:
+        return np.zeros(question.clip.positions.shape[-1], np.float32)
+    return question.trace.prepared.origin.numpy()
 
 
 def baseline_clip(question: Question) -> Clip:

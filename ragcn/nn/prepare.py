@@ -56,7 +56,7 @@ class Prepared:
 
     def __init__(self, clip: Clip, config: Config, reference: ReferenceBody) -> None:
         positions, observed = clip.upright, clip.present
-        self.origin, self.size = torch.zeros(()), 1.0
+        self.origin, self.size = torch.zeros(positions.shape[-1]), 1.0
         if config.normalize:
             origin, self.size = reference.locate(positions, clip.skeleton)
             self.origin = torch.from_numpy(origin)
