@@ -24,7 +24,8 @@ figures: .venv/installed
 
 # The shipped models. Each data set's 1s model is the baseline of the other three. Finished runs are skipped.
 settings.utd-mhad := --width 24 --epochs 200 --finetune-share 0.1
-settings.demo := --width 12 --epochs 40
+# Trained on degraded clips, the first stream takes every simulated cue and leaves the others nothing to find.
+settings.demo := --width 12 --epochs 20 --finetune-share 0.2 --no-train-degraded
 models: models-demo models-utd-mhad
 models-%: .venv/installed
 	$(BIN)/ragcn train $* $(settings.$*) --streams 1 -o runs/$*-1s
