@@ -294,6 +294,20 @@ def test_it_follows_the_theme_and_fits_700_pixels(notebook, ui):
     ui.evaluate("(it) => { it.style.width = ''; }")
 
 
+def test_methods_from_the_menu_stay_drawn_when_the_page_is_hidden_for_one_frame(notebook, ui):
+    ui.locator(".ragcn-for-methods select").select_option(label="Saliency")
+    expect(ui.locator(".ragcn-panel-title")).to_have_text(["CAM", "Saliency"])
+    wait_until_drawn(ui.locator(".ragcn-canvas").last)
+    ui.evaluate("""async (it) => {
+      it.style.display = "none";
+      document.body.dataset.jpThemeName += "";
+      await null;  // lets the player ask for its frame first
+      await new Promise(requestAnimationFrame);
+      it.style.display = "";
+    }""")
+    wait_until_drawn(ui.locator(".ragcn-canvas").last)
+
+
 def test_twenty_reruns_leave_one_timer_and_clearing_leaves_none(notebook):
     for _ in range(20):
         notebook.run(2)

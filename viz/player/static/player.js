@@ -76,6 +76,8 @@ export function createPlayer(container, model, ask) {
   function tick(now) {
     request = 0;
     if (!root.isConnected) return;
+    // JupyterLab hides the page for a moment when its theme changes, too briefly for an observer to report.
+    if (!root.clientWidth) return invalidate();
     if (stale.has("scene")) {
       player.scene = readScene(model.get("payload"));
       for (const part of [stage, heatmap, toolbar]) part.build();
