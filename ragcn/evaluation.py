@@ -31,7 +31,7 @@ class Evaluation:
     @property
     def per_class(self) -> pd.DataFrame:
         """The accuracy and the number of clips of each class that occurs."""
-        table = self.clips.groupby("label")["correct"].agg(accuracy="mean", clips="size")
+        table = self.clips.groupby("label").agg(accuracy=("correct", "mean"), clips=("correct", "size"))
         return self._labelled(table.reindex([name for name in self.classes if name in table.index]))
 
     @property

@@ -4,7 +4,6 @@ import torch
 
 from ragcn.attribution.explanation import Explanation, labelled
 from ragcn.attribution.question import Question
-from ragcn.nn.activation import class_scores
 
 
 @torch.no_grad()
@@ -16,13 +15,13 @@ def cam(question: Question) -> Explanation:
     through, bias = question.through_streams(model)
     maps, terms = [], []
     for stream, feature_map, weights in zip(model.streams, trace.feature_maps, through, strict=True):
-        maps.append(class_scores(feature_map[None], (direction @ stream.classifier.weight)[None])[0])
-        terms.append(class_scores(feature_map[None], (weights @ stream.classifier.weight)[None])[0])
+        maps.append(feature_map.class_scores((direction @ stream.classifier.weight)[None])[0])
+        terms.append(feature_map.class_scores((weights @ stream.classifier.weight)[None])[0])
         bias += float(weights @ stream.classifier.bias)
     fused = torch.stack(terms).sum(dim=0)
 
     # A padded model also pools cells outside the clip. They join the bias, and the rest shrinks to its share.
-    pooled = model.config.frames * trace.pooled_bodies
+    pooled = model.config.frames * int(trace.feature_maps[0].pooled.sum())
     outside = fused.repeat_interleave(model.config.frames // len(fused), dim=0) / pooled
     outside[: prepared.extent, : clip.bodies] = 0
     return question.answer(

@@ -17,6 +17,7 @@ from ragcn.clip import Clip
 from ragcn.config import Config
 from ragcn.errors import RagcnError, check_choice
 from ragcn.inference import logits, run_batches
+from ragcn.nn.feature_map import FeatureMap
 from ragcn.nn.model import RAGCN
 from ragcn.nn.prepare import Prepared
 
@@ -32,8 +33,7 @@ class Trace:
     model: RAGCN
     prepared: Prepared
     masks: Float[Tensor, "stream frame body joint"]
-    feature_maps: list[Float[Tensor, "step body joint channel"]]
-    pooled_bodies: float
+    feature_maps: list[FeatureMap]
 
 
 @dataclass(frozen=True)
@@ -133,10 +133,10 @@ def _run(model: Model, clips: list[Clip]) -> Iterator[tuple[int, Clip, Tensor, T
             yield index, clips[index], scores, None
         return
     for done in run_batches(model, clips):
-        output, pooled = done.output, model.streams[0].pooled_bodies(done.batch).tolist()
+        output = done.output
         outputs = torch.cat([output.logits[:, None], output.stream_logits], dim=1).cpu()
         for row, (index, prepared) in enumerate(zip(done.indices, done.prepared, strict=True)):
             bodies = prepared.present.shape[1]
-            maps = [feature_map[row, :, :bodies] for feature_map in output.feature_maps]
-            trace = Trace(model, prepared, output.masks[row, :, :, :bodies], maps, pooled[row])
+            maps = [feature_map.of_clip(row) for feature_map in output.feature_maps]
+            trace = Trace(model, prepared, output.masks[row, :, :, :bodies], maps)
             yield index, clips[index], outputs[row], trace

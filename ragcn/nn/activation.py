@@ -1,4 +1,4 @@
-"""The activation module: CAM, threshold and masks (Eq. 3-5)."""
+"""The activation module: from CAM to threshold and masks (Eq. 4 and 5)."""
 
 import torch
 from jaxtyping import Bool, Float
@@ -6,15 +6,6 @@ from torch import Tensor
 
 Scores = Float[Tensor, "clip step body joint"]
 Cells = Bool[Tensor, "clip step body joint"]
-
-
-def class_scores(
-    feature_map: Float[Tensor, "clip step body joint channel"], weights: Float[Tensor, "clip channel"]
-) -> Scores:
-    """Each cell's evidence for the class whose classifier weights are given (Eq. 3)."""
-    by_body = feature_map.transpose(1, 2)  # the order in memory
-    scores = by_body.flatten(1, 3) @ weights[:, :, None].to(by_body.dtype)
-    return scores.view(by_body.shape[:-1]).transpose(1, 2).to(weights.dtype)
 
 
 def activation_map(score: Scores, present: Cells, delta: float) -> Cells:

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from ragcn.config import Config
 from ragcn.nn.graph import GraphConv
+from ragcn.nn.pointwise import Pointwise
 
 Rows = Float[Tensor, "row channel frame joint"]  # a row is one body of one clip
 
@@ -27,7 +28,7 @@ class Layer(nn.Module):
         self.temporal_norm = nn.BatchNorm2d(outputs)
         self.residual: nn.Module | None = None if first else nn.Identity()
         if stride > 1:
-            self.residual = nn.Sequential(nn.Conv2d(inputs, outputs, 1), nn.BatchNorm2d(outputs))
+            self.residual = nn.Sequential(Pointwise(inputs, outputs), nn.BatchNorm2d(outputs))
         self.relu = nn.ReLU()
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 

@@ -13,12 +13,13 @@ from torch import Tensor, nn
 from ragcn.config import FRAMES_PER_STEP, Config
 from ragcn.errors import RagcnError
 from ragcn.layouts import layout
-from ragcn.nn.activation import activation_map, class_scores, next_mask, softmax_map
+from ragcn.nn.activation import activation_map, next_mask, softmax_map
+from ragcn.nn.feature_map import FeatureMap
 from ragcn.nn.features import input_features
 from ragcn.nn.graph import normalized_adjacency
 from ragcn.nn.prepare import Batch, Intake
 from ragcn.nn.reference import ReferenceBody
-from ragcn.nn.stream import FeatureMap, Stream
+from ragcn.nn.stream import Stream
 from ragcn.skeleton import Skeleton
 
 
@@ -123,7 +124,7 @@ class RAGCN(nn.Module):
 
     @torch.no_grad()
     def _activate(self, stream: Stream, feature_map: FeatureMap, classes: Tensor, batch: Batch) -> Tensor:
-        score = class_scores(feature_map, stream.classifier.weight[classes])
+        score = feature_map.class_scores(stream.classifier.weight[classes])
         present = batch.present.unflatten(1, (-1, FRAMES_PER_STEP)).any(dim=2)
         if self.config.activation == "softmax":
             return softmax_map(score, present)

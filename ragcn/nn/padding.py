@@ -27,12 +27,12 @@ class EmptyClip:
         self.output = x
 
     def run(self, layers: Sequence[Layer], x: Rows, slots: Int[Tensor, " row"]) -> Rows:
-        """The layers' output for `x`, which holds only the leading frames that differ from the empty clip."""
+        """The layers' output for `x`. Both hold only the leading frames, which differ from the empty clip's."""
         for layer, (empty, spatial) in zip(layers, self.inside, strict=True):
             steps = math.ceil(min(x.shape[2] + layer.radius, empty.shape[2]) / layer.stride)
             span = (steps - 1) * layer.stride + 1
             x = layer(x, partial(_continue, empty[:, :, :span], spatial[:, :, : span + 2 * layer.radius], slots))
-        return _overlay(x, self.output, slots)
+        return x
 
 
 def _continue(empty: Rows, empty_spatial: Rows, slots: Tensor, x: Rows, spatial: Rows) -> tuple[Rows, Rows]:

@@ -16,6 +16,12 @@ from ragcn.nn.reference import ReferenceBody
 from ragcn.skeleton import Skeleton
 
 
+def existing_bodies(present: Bool[Tensor, "clip frame body joint"]) -> Bool[Tensor, "clip body"]:
+    exists = present.any(dim=3).any(dim=1)
+    exists[:, 0] |= ~exists.any(dim=1)  # a wholly hidden clip still gets a prediction
+    return exists
+
+
 @dataclass(frozen=True)
 class Batch:
     """The network's input. Positions are zero wherever `present` is False."""
@@ -31,9 +37,7 @@ class Batch:
 
     @staticmethod
     def of(positions: Tensor, present: Tensor, extent: int) -> "Batch":
-        exists = present.any(dim=3).any(dim=1)
-        exists[:, 0] |= ~exists.any(dim=1)  # a wholly hidden clip still gets a prediction
-        return Batch(positions, present, exists.flatten().nonzero()[:, 0], extent)
+        return Batch(positions, present, existing_bodies(present).flatten().nonzero()[:, 0], extent)
 
     @staticmethod
     def collate(prepared: Sequence["Prepared"]) -> "Batch":

@@ -8,13 +8,12 @@ from jaxtyping import Float
 from torch import Tensor, nn
 
 from ragcn.config import Config
+from ragcn.nn.feature_map import FeatureMap
 from ragcn.nn.layer import Layer, Rows
 from ragcn.nn.padding import EmptyClip
-from ragcn.nn.prepare import Batch
+from ragcn.nn.prepare import Batch, existing_bodies
 
 WIDTH_FACTORS = (1, 1, 1, 1, 2, 2, 2, 4, 4, 4)
-
-FeatureMap = Float[Tensor, "clip step body joint channel"]
 
 
 class Stream(nn.Module):
@@ -38,32 +37,22 @@ class Stream(nn.Module):
 
     def forward(self, x: Float[Tensor, "clip frame body joint channel"], batch: Batch) -> tuple[Tensor, FeatureMap]:
         """Class scores, and the feature map that they are pooled from."""
-        clips, _, bodies = x.shape[:3]
         layers = cast(Sequence[Layer], self.layers)
+        pooled, rows, rest = existing_bodies(batch.present) | bool(self.slots), batch.rows, None
         if not self.training and (self.padded or self.slots):
             empty = self._empty_clip(x)
-            rows = self._input_rows(x[:, : batch.extent], batch.rows)
-            y = empty.run(layers, rows, batch.rows % max(self.slots, 1))
-            absent = empty.output if self.slots else None
+            y = empty.run(layers, self._input_rows(x[:, : batch.extent], rows), rows % max(self.slots, 1))
+            rest = empty.output.permute(0, 2, 3, 1)
         else:
-            y, absent = self._input_rows(x, None if self.slots else batch.rows), None
+            if self.slots:
+                rows = torch.arange(pooled.numel(), device=x.device)
+            y = self._input_rows(x, rows)
             for layer in layers:
                 y = layer(y)
+        feature_map = FeatureMap(y.permute(0, 2, 3, 1), rows, pooled, rest)
+        return self.classifier(feature_map.mean().to(x.dtype)).to(x.dtype), feature_map
 
-        y = y.permute(0, 2, 3, 1)
-        if len(y) < clips * bodies:
-            fill = y.new_zeros(bodies, *y.shape[1:]) if absent is None else absent.permute(0, 2, 3, 1)
-            y = fill.repeat(clips, 1, 1, 1).index_copy_(0, batch.rows, y)
-        y = y.unflatten(0, (clips, bodies))
-        cells = self.pooled_bodies(batch) * y.shape[2] * y.shape[3]
-        pooled = y.sum(dim=(1, 2, 3), dtype=x.dtype) / cells[:, None]
-        return self.classifier(pooled).to(x.dtype), y.transpose(1, 2)
-
-    def pooled_bodies(self, batch: Batch) -> Float[Tensor, " clip"]:
-        exists = batch.present.any(dim=3).any(dim=1)
-        return (exists | bool(self.slots)).sum(dim=1).clamp(min=1)
-
-    def _input_rows(self, x: Tensor, rows: Tensor | None) -> Rows:
+    def _input_rows(self, x: Tensor, rows: Tensor | None = None) -> Rows:
         if self.slots:
             x = self.input_norm(x.flatten(0, 1).flatten(1)).view_as(x)
         x = x.transpose(1, 2).flatten(0, 1)
@@ -80,5 +69,5 @@ class Stream(nn.Module):
         if self._empty is None or self._empty[0] != key:
             with torch.inference_mode(False), torch.no_grad():
                 nothing = x.new_zeros(1, x.shape[1], max(self.slots, 1), *x.shape[3:])
-                self._empty = key, EmptyClip(cast(Sequence[Layer], self.layers), self._input_rows(nothing, None))
+                self._empty = key, EmptyClip(cast(Sequence[Layer], self.layers), self._input_rows(nothing))
         return self._empty[1]

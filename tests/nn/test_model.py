@@ -5,7 +5,7 @@ import torch.nn.functional as F
 
 import ragcn
 from ragcn import RAGCN, Config, RagcnError
-from ragcn.nn.activation import activation_map, class_scores, softmax_map
+from ragcn.nn.activation import activation_map, softmax_map
 from ragcn.nn.model import loss
 from ragcn.nn.prepare import Batch
 
@@ -31,7 +31,7 @@ def test_cams_mean_plus_bias_is_the_logit(model, demo):
     output = model(batch_of(model, [demo.test.first("throw")]))
     for index, stream in enumerate(model.streams):
         for target in range(len(model.classes)):
-            cam = class_scores(output.feature_maps[index], stream.classifier.weight[[target]])
+            cam = output.feature_maps[index].class_scores(stream.classifier.weight[[target]])
             torch.testing.assert_close(
                 cam.mean() + stream.classifier.bias[target], output.stream_logits[0, index, target]
             )
@@ -52,7 +52,7 @@ def test_a_stream_receives_nothing_that_an_earlier_one_activated(model, few, by_
         assert torch.equal(inputs[index][~taken], inputs[0][~taken])
         weighted = output.stream_logits * torch.tensor(model.config.stream_weights)[:, None]
         classes = labels if by_label else weighted[:, : index + 1].sum(dim=1).argmax(dim=1)
-        score = class_scores(output.feature_maps[index], stream.classifier.weight[classes])
+        score = output.feature_maps[index].class_scores(stream.classifier.weight[classes])
         taken = taken | activation_map(score.repeat_interleave(4, dim=1), batch.present, model.config.delta)
         assert 0 < taken.sum() < batch.present.sum()
 

@@ -47,7 +47,8 @@ def test_skipping_padding_changes_neither_logits_nor_maps_nor_gradients(shapes, 
     batch.positions.requires_grad_()
     fast, full = model(batch), in_full(model, batch)
     torch.testing.assert_close(fast.logits, full.logits)
-    torch.testing.assert_close(fast.feature_maps, full.feature_maps)
+    weights = torch.randn(len(shapes), 16)
+    torch.testing.assert_close(*([each.class_scores(weights) for each in run.feature_maps] for run in (fast, full)))
     gradients = [torch.autograd.grad(each.logits.sum(), batch.positions)[0][batch.present] for each in (fast, full)]
     torch.testing.assert_close(*gradients)
 
