@@ -5,6 +5,7 @@ python -m benchmarks.network [--device auto] [--threads N]
 
 import argparse
 import copy
+import math
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -42,15 +43,16 @@ class Race:
             self.model = ragcn.load_model(path, str(device))
         self.dense.to(device).requires_grad_(False)
 
-    def seconds(self, work: Callable[[], object], runs: int = 3) -> float:
-        """The best of some runs; the first also warms caches."""
-        times = []
-        for _ in range(runs):
-            started = time.perf_counter()
-            work()
-            torch.zeros(1, device=self.device).item()  # waits for a GPU
-            times.append(time.perf_counter() - started)
-        return min(times)
+    def seconds(self, *works: Callable[[], object], rounds: int = 5) -> list[float]:
+        """Each one's best time. They take turns, so that a busy spell of the machine slows them alike."""
+        best = [math.inf] * len(works)
+        for _ in range(rounds):
+            for index, work in enumerate(works):
+                started = time.perf_counter()
+                work()
+                torch.zeros(1, device=self.device).item()  # waits for a GPU
+                best[index] = min(best[index], time.perf_counter() - started)
+        return best
 
     def report(self, name: str, dense: float, ours: float, count: int = 1) -> None:
         print(f"{name:44} {1000 * dense / count:9.0f} {1000 * ours / count:9.1f} {dense / ours:8.1f}x", flush=True)
@@ -75,20 +77,22 @@ class Race:
         for clip, cam, expected in zip(clips, cams, maps.repeat_interleave(4, dim=2), strict=True):
             np.testing.assert_allclose(np.asarray(cam.streams), expected[:, : clip.frames, : clip.bodies], atol=1e-3)
         some = clips[:2] if self.device.type == "cpu" else clips  # every clip costs the dense network the same
-        dense = self.seconds(lambda: self.dense_inference(some)) * len(clips) / len(some)
-        calls = {"predict": lambda: ragcn.predict(self.model, clips), "CAM": lambda: ragcn.explain(self.model, clips)}
-        for call, work in calls.items():
-            self.report(f"{call}, {name}, float32", dense, self.seconds(work), len(clips))
+        calls: dict[str, Callable[[], object]] = {
+            "dense": lambda: self.dense_inference(some),
+            "predict": lambda: ragcn.predict(self.model, clips),
+            "CAM": lambda: ragcn.explain(self.model, clips),
+        }
+        works = {(call, "float32"): work for call, work in calls.items()}
+        if half:
+            works |= {(call, "bfloat16"): half.autocast()(work) for call, work in calls.items()}
+        times = dict(zip(works, self.seconds(*works.values()), strict=True))
+        dense = times.pop(("dense", "float32")) / len(some)
+        for (call, precision), seconds in times.items():
+            self.report(f"{call}, {name}, {precision}", dense, seconds / len(some if call == "dense" else clips))
         if half:
             with half.autocast():
-                for call, work in calls.items():
-                    self.report(f"{call}, {name}, bfloat16", dense, self.seconds(work), len(clips))
                 rough = logits(self.model, clips)[:, 0]
                 rough_maps: Any = [ragcn.explain(self.model, each.clip, target=each.target).streams for each in cams]
-                dense_half = self.seconds(lambda: self.dense_inference(some)) * len(clips) / len(some)
-                self.report(
-                    "  with the dense network in bfloat16 too", dense_half, self.seconds(calls["predict"]), len(clips)
-                )
             drift = max(
                 float(abs(a - cam.streams).max() / np.abs(np.asarray(cam.streams)).max())
                 for a, cam in zip(rough_maps, cams, strict=True)
@@ -110,7 +114,7 @@ class Race:
             options: Any = {"target": self.model.classes[0], "baseline": "zeros", "steps": STEPS, "max_steps": STEPS}
             return ragcn.explain(self.model, clip, "integrated_gradients", **options)
 
-        times = self.seconds(dense, runs=1), self.seconds(ours)
+        times = self.seconds(dense, ours, rounds=2)
         expected = scores[0][0].sum(dim=0).transpose(1, 2)[: clip.frames, : clip.bodies].cpu()
         np.testing.assert_allclose(ours().score, expected, atol=0.02 * float(expected.abs().max()))
         self.report(f"Integrated Gradients, {STEPS} steps", *times)
@@ -130,7 +134,7 @@ class Race:
         batch = Batch.collate([model.prepare(clip) for clip in clips]).to(self.device)
         torch.testing.assert_close(model(batch, masks=masks).logits, dense(inputs)[0], atol=1e-3, rtol=0)
 
-        def step(network: torch.nn.Module, forward: Callable[[], Tensor], hardware: Hardware) -> float:
+        def step(network: torch.nn.Module, forward: Callable[[], Tensor], hardware: Hardware) -> Callable[[], None]:
             optimizer = torch.optim.SGD(network.parameters(), 1e-3, momentum=0.9)
 
             def work() -> None:
@@ -140,12 +144,12 @@ class Race:
                 F.cross_entropy(scores, labels).backward()
                 optimizer.step()
 
-            return self.seconds(work)
+            return work
 
-        full = Hardware(self.device, torch.float32)
-        baseline = step(dense, lambda: dense(inputs)[0], full)
-        for hardware in filter(None, (full, half)):
-            ours = step(model, lambda: model(batch, masks=masks).logits, hardware)
+        precisions = [Hardware(self.device, torch.float32), *([half] if half else [])]
+        steps = [step(model, lambda: model(batch, masks=masks).logits, hardware) for hardware in precisions]
+        baseline, *times = self.seconds(step(dense, lambda: dense(inputs)[0], precisions[0]), *steps)
+        for hardware, ours in zip(precisions, times, strict=True):
             self.report(f"Training step, {str(hardware.dtype).removeprefix('torch.')}", baseline, ours, len(clips))
 
 
@@ -163,7 +167,7 @@ def main() -> None:
 
     race = Race(device)
     print(f"{device}, {arguments.threads} thread(s). Milliseconds a clip; the dense network runs in float32.")
-    print(f"{'':44} {'dense':>9} {'ragcn':>9} {'speed-up':>9}")
+    print(f"{'':44} {'dense':>9} {'this':>9} {'speed-up':>9}")
     race.inference("NTU-like clips", clips, half)
     race.inference("300 frames, two bodies", [random_clip(FRAMES, 2)], None)
     race.integrated_gradients(random_clip(80, 1))

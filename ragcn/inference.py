@@ -20,7 +20,7 @@ from ragcn.skeleton import Skeleton
 
 _SORTED_AT_ONCE = 512
 # Activations in a batch's first layer, and the spread of lengths in it. A CPU is fastest while they fit its cache.
-_CPU_BATCH, _GPU_BATCH = (250_000, 1.05), (30_000_000, 2.0)
+_CPU_BATCH, _GPU_BATCH = (500_000, 1.1), (30_000_000, 2.0)
 
 
 @contextmanager

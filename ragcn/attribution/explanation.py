@@ -98,11 +98,11 @@ def labelled(values: np.ndarray | torch.Tensor, clip: Clip) -> xr.DataArray:
     """Name the axes of a (frame, body, joint) or (stream, frame, body, joint) array."""
     if isinstance(values, torch.Tensor):
         values = values.detach().cpu().numpy()
-    axes = _axes(values.shape, tuple(clip.skeleton.joints))
-    return xr.DataArray(values, axes, list(axes))
+    return _template(values.shape, tuple(clip.skeleton.joints)).copy(deep=False, data=values)
 
 
 @lru_cache(maxsize=256)
-def _axes(shape: tuple[int, ...], joints: tuple[str, ...]) -> xr.Coordinates:
+def _template(shape: tuple[int, ...], joints: tuple[str, ...]) -> xr.DataArray:
     streams = {"stream": range(1, shape[0] + 1)} if len(shape) == 4 else {}
-    return xr.Coordinates(streams | {"frame": range(shape[-3]), "body": range(shape[-2]), "joint": list(joints)})
+    axes = streams | {"frame": range(shape[-3]), "body": range(shape[-2]), "joint": list(joints)}
+    return xr.DataArray(np.broadcast_to(0, shape), axes, list(axes))

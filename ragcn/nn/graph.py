@@ -5,7 +5,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 
-from ragcn.nn.pointwise import mix_channels
+from ragcn.nn.kernels import mix_channels, mix_joints
 from ragcn.skeleton import Skeleton
 
 ALPHA = 1e-4
@@ -40,7 +40,7 @@ class GraphConv(nn.Module):
         edges = self.adjacency * self.importance
         gather = edges.permute(2, 0, 1).reshape(-1, joints).to(x.dtype)
         poses = x.permute(0, 2, 3, 1).reshape(-1, joints, channels)
-        gathered = torch.bmm(gather.expand(len(poses), -1, -1), poses).view(rows, frames, joints, -1)
+        gathered = mix_joints(gather, poses).view(rows, frames, joints, -1)
         mixed = mix_channels(gathered.permute(0, 3, 1, 2), self.weight.flatten(1))
         # Each neighbour brings its bias along, so a joint's bias depends on its edges.
         return mixed.add_((edges.sum(dim=1).T @ self.bias).T[:, None].to(mixed.dtype))

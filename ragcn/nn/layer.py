@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from ragcn.config import Config
 from ragcn.nn.graph import GraphConv
-from ragcn.nn.pointwise import Pointwise
+from ragcn.nn.kernels import Pointwise
 
 Rows = Float[Tensor, "row channel frame joint"]  # a row is one body of one clip
 
