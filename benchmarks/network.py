@@ -162,7 +162,7 @@ def main() -> None:
     torch.backends.cudnn.allow_tf32 = False  # float32 means float32, for both networks
     device = choose_device(arguments.device)
     half = Hardware(device, torch.bfloat16) if choose_precision("auto", device) == torch.bfloat16 else None
-    lengths = np.random.default_rng(0).permutation(np.linspace(50, 110, 20).astype(int))
+    lengths = np.random.default_rng(0).permutation(np.arange(50, 111))
     clips = [random_clip(frames, 2 if index % 5 == 4 else 1) for index, frames in enumerate(lengths)]
 
     race = Race(device)

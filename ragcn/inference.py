@@ -19,8 +19,8 @@ from ragcn.nn.prepare import Batch, Prepared
 from ragcn.skeleton import Skeleton
 
 _SORTED_AT_ONCE = 512
-# Activations in a batch's first layer, and the spread of lengths in it. A CPU is fastest while they fit its cache.
-_CPU_BATCH, _GPU_BATCH = (500_000, 1.1), (30_000_000, 2.0)
+# Joints over all frames of a batch, and the spread of lengths in it. A CPU is fastest while they fit its cache.
+_CPU_BATCH, _GPU_BATCH = (16_000, 1.1), (500_000, 2.0)
 
 
 @contextmanager
@@ -56,8 +56,8 @@ class Pass:
 
 def run_batches(model: RAGCN, clips: Iterable[Clip]) -> Iterator[Pass]:
     """Run the clips in batches of similar length, and so in another order, with bounded memory."""
-    values, slack = _CPU_BATCH if model.device.type == "cpu" else _GPU_BATCH
-    frames = values // (model.config.width * len(model.skeleton.joints))
+    cells, slack = _CPU_BATCH if model.device.type == "cpu" else _GPU_BATCH
+    frames = cells // len(model.skeleton.joints)
     pending = enumerate(map(model.prepare, clips))
     while chunk := dict(islice(pending, _SORTED_AT_ONCE)):
         for indices in _similar_groups(chunk, frames, slack):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
@@ -29,7 +30,7 @@ class FeatureMap:
 
     def of_clip(self, index: int) -> "FeatureMap":
         bodies = self.pooled.shape[1]
-        own = self.rows // bodies == index
+        own = slice(*torch.searchsorted(self.rows // bodies, self.rows.new_tensor([index, index + 1])).tolist())
         return replace(self, values=self.values[own], rows=self.rows[own] % bodies, pooled=self.pooled[index, None])
 
     def _whole(
