@@ -42,5 +42,8 @@ class Layer(nn.Module):
             (x, y), padding = continued(x, y), 0
         y = F.conv2d(y, self.temporal.weight, self.temporal.bias, (self.stride, 1), (padding, 0))
         y = self.temporal_norm(y)
-        # Striding by a slice: oneDNN's strided 1x1 convolution crashes in the backward pass of narrow layers.
-        return self.relu(y if self.residual is None else y.add_(self.residual(x[:, :, :: self.stride])))
+        if self.stride > 1:
+            # A slice, since oneDNN's strided 1x1 convolution crashes in the backward pass of narrow layers. It is taken
+            # in memory order, or the gradients of all earlier layers would stop being channels-last.
+            x = x.permute(0, 2, 3, 1)[:, :: self.stride].permute(0, 3, 1, 2)
+        return self.relu(y if self.residual is None else y.add_(self.residual(x)))

@@ -10,7 +10,7 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
 from ragcn.clip import Clip
-from ragcn.config import Config
+from ragcn.config import FRAMES_PER_STEP, Config
 from ragcn.errors import RagcnError
 from ragcn.nn.reference import ReferenceBody
 from ragcn.skeleton import Skeleton
@@ -37,6 +37,8 @@ class Batch:
 
     @staticmethod
     def of(positions: Tensor, present: Tensor, extent: int) -> "Batch":
+        # Whole steps cost little more, and each new length makes a CPU compile its convolutions anew.
+        extent += -extent % FRAMES_PER_STEP
         return Batch(positions, present, existing_bodies(present).flatten().nonzero()[:, 0], extent)
 
     @staticmethod

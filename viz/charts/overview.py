@@ -32,8 +32,9 @@ def confusion_chart(evaluation: Evaluation, explorer: Opener | None = None) -> g
     hover = np.full(counts.shape, "", dtype=object)
     for true, predicted in np.argwhere(counts):
         hover[true, predicted] = f"{names[true]} taken for {names[predicted]}<br>{counts[true, predicted]} clip(s)"
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(min=1)
     cells = go.Heatmap(
-        z=np.where(counts > 0, counts / counts.sum(axis=1, keepdims=True).clip(min=1), np.nan),
+        z=np.where(counts > 0, shares, np.array(None)).tolist(),  # a widget's JSON has no NaN
         text=np.where(counts > 0, counts.astype(str), "").tolist(),
         texttemplate="%{text}",
         hovertext=hover.tolist(),
