@@ -64,16 +64,14 @@ class Row:
     edge: float | None = None  # the upright height of a dashed line
 
 
-def heat(score: ArrayLike, limit: float | None = None) -> Paint:
-    """Signed scores on the diverging scale, which ends at `limit` or at the 99th percentile of their size.
+def heat(score: ArrayLike) -> Paint:
+    """Signed scores on the diverging scale, which ends at the 99th percentile of their size.
 
     Gradient maps have a few huge cells, and a scale that reached them would leave all others grey.
     """
     values = np.nan_to_num(np.asarray(score, np.float64))
-    scale = "score ÷ the map’s " + ("99th percentile" if limit is None else "colour limit")
-    if limit is None and values.any():
-        limit = float(np.percentile(np.abs(values[values != 0]), 99))
-    return Paint(heat=(values / (limit or 1)).clip(-1, 1), keys=(FOR, AGAINST), scale=scale)
+    limit = np.percentile(np.abs(values[values != 0]), 99) if values.any() else 1
+    return Paint(heat=(values / limit).clip(-1, 1), keys=(FOR, AGAINST), scale="score ÷ the map’s 99th percentile")
 
 
 def activated(explanation: Explanation, delta: float | None = None) -> Paint:

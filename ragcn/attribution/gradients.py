@@ -1,6 +1,7 @@
 """Captum's gradient methods, on raw joints."""
 
 import warnings
+from typing import NamedTuple
 
 import torch
 from captum.attr import DeepLift, GradientShap, InputXGradient, IntegratedGradients, Saliency
@@ -14,6 +15,16 @@ from ragcn.errors import RagcnError
 
 _POINTS = 4  # Gauss-Legendre points on each piece of the path
 _DEEPLIFT_NEEDS = "It needs each non-linearity to be its own module, used once. integrated_gradients does not."
+
+
+class _Piece(NamedTuple):
+    """A stretch of the path from the baseline (0) to the clip (1)."""
+
+    start: float
+    end: float
+    rise: float  # of the logit
+    error: float  # the sum of the scores, less that rise
+    score: Tensor
 
 
 def saliency(question: Question) -> Explanation:
@@ -38,22 +49,22 @@ def integrated_gradients(
     with probing(question) as probe:
         baseline, terms = probe.baseline(), probe.terms()
 
-        def pieces(edges: Tensor) -> list[tuple[float, float, float, Tensor]]:
-            """For each piece between these points of the path: its error, start, end and scores."""
+        def pieces(edges: Tensor) -> list[_Piece]:
             points = torch.lerp(baseline, probe.joints, edges.to(baseline).view(-1, 1, 1, 1, 1))
             scores = torch.stack([_integrate(term, points) for term in terms]).sum(dim=0)
-            errors = scores.sum(dim=(1, 2, 3)) - probe.logits(points).diff()
-            return list(zip(errors.tolist(), edges[:-1].tolist(), edges[1:].tolist(), scores, strict=True))
+            rises = probe.logits(points).diff()
+            errors = scores.sum(dim=(1, 2, 3)) - rises
+            return list(map(_Piece, edges[:-1].tolist(), edges[1:].tolist(), rises.tolist(), errors.tolist(), scores))
 
-        change = _change(probe, baseline)
         path = pieces(torch.linspace(0, 1, -(-steps // _POINTS) + 1))
+        change = sum(piece.rise for piece in path)
         for _ in range((max_steps - steps) // (2 * _POINTS)):
-            error = sum(piece[0] for piece in path)
+            error = sum(piece.error for piece in path)
             if _relative(error, change) <= tolerance:
                 break
-            _, start, end, _ = path.pop(max(range(len(path)), key=lambda index: path[index][0] * error))
-            path += pieces(torch.linspace(start, end, 3))
-    return _complete(question, "integrated_gradients", torch.stack([piece[3] for piece in path]).sum(dim=0), change)
+            worst = path.pop(max(range(len(path)), key=lambda index: path[index].error * error))
+            path += pieces(torch.linspace(worst.start, worst.end, 3))
+    return _complete(question, "integrated_gradients", torch.stack([piece.score for piece in path]).sum(0), change)
 
 
 def _integrate(term: Probe, points: Tensor) -> Tensor:

@@ -18,8 +18,8 @@ from ragcn.clip import Clip
 from ragcn.inference import evaluating
 from ragcn.nn.features import input_features
 
-# First-layer activations in one batch. The backward pass keeps about 150 times as many: 0.1 GB and 2.4 GB.
-_CPU_BATCH_VALUES, _GPU_BATCH_VALUES = 200_000, 4_000_000
+# First-layer activations in one batch. The backward pass keeps about 150 times as many: 0.25 GB and 2.4 GB.
+_CPU_BATCH_VALUES, _GPU_BATCH_VALUES = 400_000, 4_000_000
 
 
 class Probe(nn.Module):

@@ -8,6 +8,7 @@ from jaxtyping import Float
 from torch import Tensor, nn
 
 _SPARSE_FROM = 100_000  # values; below this, listing the edges of every pose costs more than it saves
+_ONEDNN_FROM = 4_000_000  # multiplications; below this, its overhead does
 
 
 def mix_joints(
@@ -47,7 +48,8 @@ class _SparseProduct(torch.autograd.Function):
 def mix_channels(
     x: Float[Tensor, "row input frame joint"], weight: Float[Tensor, "output input"], bias: Tensor | None = None
 ) -> Float[Tensor, "row output frame joint"]:
-    if x.is_cpu and x.dtype == torch.float32 and torch.backends.mkldnn.is_available():
+    large = x.numel() * len(weight) >= _ONEDNN_FROM
+    if large and x.is_cpu and x.dtype == torch.float32 and torch.backends.mkldnn.is_available():
         # A dilation changes nothing in a 1x1 kernel, but sends it to oneDNN: on AMD, twice as fast as MKL's product.
         return F.conv2d(x, weight[:, None, None].permute(0, 3, 1, 2), bias, dilation=2)
     return F.linear(x.permute(0, 2, 3, 1).contiguous(), weight, bias).permute(0, 3, 1, 2)

@@ -1,4 +1,5 @@
-import pytest
+from unittest.mock import patch
+
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,8 +13,7 @@ def test_the_sparse_product_and_its_gradients_are_the_dense_ones(poses, joints, 
     torch.manual_seed(0)
     edges = (torch.randn(2 * joints, joints) * (torch.rand(2 * joints, joints) < share)).double().requires_grad_()
     x = torch.randn(poses, joints, channels).double().requires_grad_()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(kernels, "_SPARSE_FROM", 0)
+    with patch.object(kernels, "_SPARSE_FROM", 0):
         torch.testing.assert_close(kernels.mix_joints(edges, x), edges @ x)
         assert torch.autograd.gradcheck(kernels.mix_joints, (edges, x), fast_mode=True)
         assert torch.autograd.gradgradcheck(kernels.mix_joints, (edges, x), fast_mode=True)
@@ -27,6 +27,7 @@ def test_channels_mix_alike_on_either_kernel(rows, inputs, outputs, frames):
     found = []
     for dtype in (torch.float32, torch.float64):
         tensors = [each.to(dtype, copy=True).requires_grad_() for each in given]
-        mixed = kernels.mix_channels(*tensors)
+        with patch.object(kernels, "_ONEDNN_FROM", 0):
+            mixed = kernels.mix_channels(*tensors)
         found.append([mixed, *torch.autograd.grad(mixed.square().mean(), tensors)])
     torch.testing.assert_close(*found, check_dtype=False, atol=1e-4, rtol=1e-4)
