@@ -114,10 +114,10 @@ class Race:
             options: Any = {"target": self.model.classes[0], "baseline": "zeros", "steps": STEPS, "max_steps": STEPS}
             return ragcn.explain(self.model, clip, "integrated_gradients", **options)
 
-        times = self.seconds(dense, ours, rounds=2)
+        baseline, fast = self.seconds(dense, ours, rounds=2)
         expected = scores[0][0].sum(dim=0).transpose(1, 2)[: clip.frames, : clip.bodies].cpu()
         np.testing.assert_allclose(ours().score, expected, atol=0.02 * float(expected.abs().max()))
-        self.report(f"Integrated Gradients, {STEPS} steps", *times)
+        self.report(f"Integrated Gradients, {STEPS} steps", baseline, fast)
 
     def training(self, half: Hardware | None) -> None:
         """Both networks compute every cell: 8 clips of two bodies, with no padding to skip."""

@@ -1,6 +1,7 @@
 """Saving and loading models."""
 
 import json
+import os
 from pathlib import Path
 
 import torch
@@ -10,7 +11,7 @@ from safetensors.torch import save
 from ragcn.authors import import_checkpoint
 from ragcn.config import Config
 from ragcn.devices import choose_device
-from ragcn.errors import RagcnError
+from ragcn.errors import RagcnError, check_type
 from ragcn.files import PathLike, atomic_path, check_format_version
 from ragcn.nn.model import RAGCN
 from ragcn.nn.reference import ReferenceBody
@@ -27,6 +28,7 @@ def shipped_models() -> list[str]:
 
 def save_model(model: RAGCN, path: PathLike) -> None:
     """Write one safetensors file with the weights and all else that is needed to use them."""
+    check_type("The first argument", model, RAGCN, "a model")
     tensors = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
     tensors["reference.pose"] = torch.tensor(model.reference.pose)
     tensors["reference.bone_lengths"] = torch.tensor(model.reference.bone_lengths)
@@ -47,6 +49,7 @@ def load_model(source: PathLike, device: str = "cpu") -> RAGCN:
 
     `device="auto"` puts it on a GPU if there is one.
     """
+    check_type("source", source, str | os.PathLike, "a shipped model's name or a path")
     path = SHIPPED / f"{source}.safetensors" if source in shipped_models() else Path(source).expanduser()
     if path.is_dir():
         if not (path / RUN_MODEL).exists():
@@ -54,15 +57,22 @@ def load_model(source: PathLike, device: str = "cpu") -> RAGCN:
         path /= RUN_MODEL
     if not path.exists():
         raise RagcnError(f"{source} is not a file, a run folder or a shipped model ({', '.join(shipped_models())}).")
+    with path.open("rb") as file:
+        is_safetensors = file.read(9).endswith(b"{")  # whatever the user named it
+    is_authors = path.suffix.lower() in (".tar", ".pth", ".pt") and not is_safetensors
     with torch.random.fork_rng(devices=[]):  # building a network draws initial weights
-        model = import_checkpoint(path) if path.suffix.lower() in (".tar", ".pth", ".pt") else _read(path)
+        model = import_checkpoint(path) if is_authors else _read(path)
+    if source in shipped_models():
+        model.name = str(source)
     return model.to(choose_device(device)).eval()
 
 
 def _read(path: Path) -> RAGCN:
     try:
         with safe_open(path, framework="pt") as file:
-            header = json.loads((file.metadata() or {})["ragcn"])
+            if "ragcn" not in (metadata := file.metadata() or {}):
+                raise RagcnError(f"{path} is not a ragcn model. If it is an explanation, use ragcn.Explanation.load.")
+            header = json.loads(metadata["ragcn"])
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         check_format_version(path, header["format_version"], FORMAT_VERSION)
         pose, bone_lengths = tensors.pop("reference.pose").numpy(), tensors.pop("reference.bone_lengths").numpy()

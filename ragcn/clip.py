@@ -15,6 +15,7 @@ from ragcn.layouts import SkeletonLike, layout
 from ragcn.skeleton import UP_AXES, Skeleton
 from ragcn.skeleton_mapping import match_joints
 
+USUAL_FPS = 30.0
 # Rotations, not reflections, so that left stays left: for each up axis, the signed source axis of x, y and z.
 _TO_Y_UP = {"y": (1, 2, 3), "-y": (1, -2, -3), "z": (1, 3, -2), "-z": (1, -3, 2), "x": (-2, 1, 3), "-x": (2, -1, 3)}
 
@@ -40,7 +41,7 @@ class Clip:
         name: str = "clip",
         subject: str | None = None,
         up: str | None = None,
-        fps: float = 30.0,
+        fps: float = USUAL_FPS,
         source: str | None = None,
         simulated: bool = False,
         truth: NDArray[np.float32] | None = None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from difflib import get_close_matches
+from types import UnionType
 
 
 class RagcnError(ValueError):
@@ -15,4 +16,11 @@ def check_choice(kind: str, value: object, valid: Collection[object]) -> None:
     names = [str(choice) for choice in valid]
     close = get_close_matches(str(value).lower(), names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
-    raise RagcnError(f"Unknown {kind} {value!r}.{hint} Choose from: {', '.join(names)}.")
+    shown = repr(value) if "\n" not in repr(value) else f"(a {type(value).__name__})"
+    raise RagcnError(f"Unknown {kind} {shown}.{hint} Choose from: {', '.join(names)}.")
+
+
+def check_type(name: str, value: object, kind: type | UnionType, wanted: str) -> None:
+    """Refuse an argument of the wrong kind, as happens when two are swapped."""
+    if not isinstance(value, kind):
+        raise RagcnError(f"{name} must be {wanted}, not {type(value).__name__}.")

@@ -10,8 +10,10 @@ from tqdm.auto import tqdm
 from ragcn.clip import Clip
 from ragcn.data.dataset import Clips
 from ragcn.degrade import Condition, suite
-from ragcn.errors import RagcnError, check_choice
-from ragcn.inference import Classifier, logits
+from ragcn.errors import RagcnError, check_choice, check_type
+from ragcn.inference import Classifier, check_model, logits
+
+_A_CONDITION = 'one such as ragcn.degrade.Condition("random", 0.3)'
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,8 @@ class Evaluation:
 
 def evaluate(model: Classifier, clips: Iterable[Clip], condition: Condition | None = None, seed: int = 0) -> Evaluation:
     """Predict the clips, degraded by `condition` if given, and compare with their labels afterwards."""
+    check_model(model)
+    check_type("condition", condition, Condition | None, _A_CONDITION)
     clips = Clips.of(clips)
     if not clips:
         raise RagcnError("There are no clips to evaluate.")
@@ -91,7 +95,10 @@ def robustness(
     progress: bool = True,
 ) -> pd.DataFrame:
     """Accuracy on the clean clips and under each condition, by default all of Tables V-X. Levels are text."""
+    check_model(model)
     clips = Clips.of(clips)
+    for condition in conditions or ():
+        check_type("Each condition", condition, Condition, _A_CONDITION)
     rows = [("clean", "none", evaluate(model, clips).accuracy)]
     for condition in tqdm(
         suite(model.skeleton) if conditions is None else conditions, "robustness", disable=not progress

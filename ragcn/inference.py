@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from ragcn.clip import Clip
 from ragcn.data.dataset import Clips
+from ragcn.errors import RagcnError
 from ragcn.nn.model import RAGCN, Output
 from ragcn.nn.prepare import Batch, Prepared
 from ragcn.skeleton import Skeleton
@@ -84,6 +85,18 @@ def _similar_groups(clips: dict[int, Prepared], budget: int, slack: float) -> It
 @singledispatch  # a wrapped model of the user's own registers here
 def logits(model: Any, clips: Iterable[Clip]) -> Float[Tensor, "clip output class_"]:
     """On the CPU, in the clips' order. Output 0 is the fused decision and output s is stream s."""
+    raise RagcnError(
+        f"The first argument must be a model, not {type(model).__name__}. Open one with ragcn.load_model, "
+        "or wrap your own network in ragcn.attribution.CustomModel."
+    )
+
+
+def check_model(model: object) -> None:
+    logits(model, [])
+
+
+@logits.register(RAGCN)
+def _(model: RAGCN, clips: Iterable[Clip]) -> Float[Tensor, "clip output class_"]:
     indices, rows = [], [torch.empty(0, 1 + model.config.streams, len(model.classes))]
     for done in run_batches(model, clips):
         indices += done.indices
@@ -93,6 +106,7 @@ def logits(model: Any, clips: Iterable[Clip]) -> Float[Tensor, "clip output clas
 
 def predict(model: Classifier, clips: Clip | Iterable[Clip]) -> pd.DataFrame:
     """Class probabilities: a row for each clip, a column for each class."""
+    check_model(model)
     clips = Clips.of(clips)
     probabilities = logits(model, clips)[:, 0].softmax(dim=1).numpy()
     return pd.DataFrame(probabilities, pd.Index(clips.names, name="clip"), pd.Index(model.classes, name="class"))

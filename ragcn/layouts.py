@@ -44,7 +44,7 @@ def _read_toml(path: Path) -> Skeleton:
             check_choice("key", key, Skeleton.__dataclass_fields__)
         if not {"joints", "bones"} <= fields.keys():
             raise RagcnError("a skeleton needs `joints` and `bones`.")
-        skeleton = Skeleton(**{"name": path.stem, **fields})
+        skeleton = Skeleton(**{"name": path.resolve().parent.name if path.stem == "skeleton" else path.stem, **fields})
     except (OSError, ValueError) as error:
         raise RagcnError(f"{path}: {error}") from error
     check_format_version(path, version, FORMAT_VERSION)

@@ -60,3 +60,9 @@ def test_an_unknown_name_lists_the_shipped_models(tmp_path):
         ragcn.load_model("utd-3s")
     with pytest.raises(RagcnError, match="interrupted"):
         ragcn.load_model(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["m.pt", "m.pth", "m.pth.tar", "m"])
+def test_a_saved_model_opens_under_any_name(tmp_path, few, name):
+    ragcn.save_model(model := ragcn.load_model("demo-1s"), tmp_path / name)
+    assert ragcn.predict(ragcn.load_model(tmp_path / name), few).equals(ragcn.predict(model, few))

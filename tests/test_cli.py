@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -50,6 +51,8 @@ def test_from_a_folder_to_a_model_its_scores_and_a_figure(clips, tmp_path):
     assert "of 2 simulated clips correct" in printed
     assert "jitter 0.05" in printed
     assert len(list((tmp_path / "scores").glob("*.csv"))) == 4
+    with pytest.raises(RagcnError, match=r"robustness\.csv would pass for"):
+        run(f"evaluate demo-1s {clips} -o scores")
 
     file = next((tmp_path / "clips" / "wave").iterdir())
     run(f"explain {file} --skeleton ntu25 -m run --target squat --frame 3 --frame 9 --columns 1 -o a.svg -o a.html")
@@ -78,3 +81,10 @@ def test_lab_copies_the_notebooks_and_keeps_edited_ones(tmp_path):
     copies[-1].unlink()
     assert copy_notebooks(tmp_path).name == "01_quickstart.ipynb"
     assert (quickstart.read_text(), sorted(tmp_path.iterdir())) == ("edited", copies)
+
+
+def test_explain_reads_a_file_on_the_models_own_layout(tmp_path):
+    mouse = ragcn.Skeleton(["snout", "back", "tail"], [(0, 1), (1, 2)])
+    ragcn.save_model(ragcn.RAGCN(ragcn.Config(width=2), mouse, ["groom", "rear"]), tmp_path / "model")
+    ragcn.data.write_csv(ragcn.Clip(np.random.default_rng(0).normal(size=(9, 3, 3)), mouse), tmp_path / "a.csv")
+    assert "snout" in run(f"explain {tmp_path}/a.csv -m {tmp_path}/model -o {tmp_path}/a.html")

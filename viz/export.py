@@ -1,6 +1,7 @@
 """One way to save everything that `viz` makes."""
 
 import html
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ragcn.errors import RagcnError
+from ragcn.errors import RagcnError, check_type
 from ragcn.files import PathLike, atomic_path
 from viz import tables, theme
 
@@ -32,6 +33,7 @@ def save(thing: Any, path: PathLike) -> Path:
     | DataFrame | .tex .csv |
     | Explanation, a list of them, or an explorer | .pdf .svg .png .gif .mp4 .html |
     """
+    check_type("The second argument", path, str | os.PathLike, "a path")
     path = Path(path).expanduser()
     kind, suffixes, write = _writer(thing)
     if path.suffix.lower() not in suffixes:

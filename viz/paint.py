@@ -103,8 +103,6 @@ def rows_of(
 ) -> list[Row]:
     """A row for each explanation of a list, or for each stream of a single one."""
     check_choice("mode", mode, MODES)
-    if delta is not None and not 0 <= delta <= 1:
-        raise RagcnError(f"delta must be between 0 and 1, not {delta}.")
     found = listed(explanations)
     if labels is not None and (isinstance(labels, str) or len(labels) != len(found)):
         raise RagcnError(f"labels must be a list of {len(found)}, one for each explanation, not {labels!r}.")

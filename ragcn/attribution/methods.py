@@ -6,11 +6,12 @@ from functools import partial
 from importlib import import_module
 from typing import Any, overload
 
-from ragcn.attribution.custom import CustomModel, Model
+from ragcn.attribution.custom import Model
 from ragcn.attribution.explanation import Explanation
 from ragcn.attribution.question import Question, ask
 from ragcn.clip import Clip
 from ragcn.errors import RagcnError, check_choice
+from ragcn.inference import check_model
 from ragcn.nn.model import RAGCN
 
 # Each method is the function of its name in this module. Modules load on first use, so CAM never waits for Captum.
@@ -35,11 +36,7 @@ Runner = Callable[[Question], Explanation]
 
 def methods_for(model: Model) -> tuple[str, ...]:
     """The methods that work on this model. CAM and Grad-CAM need RA-GCN's layers."""
-    if not isinstance(model, RAGCN | CustomModel):
-        raise RagcnError(
-            f"A {type(model).__name__} is not a model that ragcn knows. Open one with ragcn.load_model, "
-            "or wrap your own network in ragcn.attribution.CustomModel."
-        )
+    check_model(model)
     return tuple(name for name in METHODS if isinstance(model, RAGCN) or name not in ("cam", "grad_cam"))
 
 

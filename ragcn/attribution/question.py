@@ -119,6 +119,11 @@ def ask(
             raise RagcnError(f"Expected clips, not a {type(clip).__name__}. ragcn.Clip(positions, skeleton) makes one.")
     for index, clip, scores, trace in _run(model, clips):
         chosen = model.classes[int(scores[0].argmax())] if target is None else target
+        if chosen == against:
+            raise RagcnError(
+                f"{against!r} cannot be explained against itself. Without a target, the class that is explained is "
+                f"the prediction for {clip.name!r}."
+            )
         yield index, Question(model, clip, scores, trace, chosen, against, stream, baseline, seed)
 
 

@@ -18,6 +18,7 @@ app = typer.Typer(
     help="Train RA-GCN skeleton action models and see why they decide as they do.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode=None,  # its tables cut long flags short
     pretty_exceptions_enable=False,
 )
 
@@ -28,7 +29,7 @@ MODEL_HELP = "A shipped model (demo-3s, utd-mhad-3s...), a run folder or a check
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def lab(context: typer.Context) -> None:
-    """Open the quickstart in JupyterLab, copying missing notebooks to ./notebooks. Other flags go to Jupyter."""
+    """Open the quickstart in JupyterLab. Missing notebooks are copied to ./notebooks, and other flags go to Jupyter."""
     open_lab(Path.cwd(), context.args)
 
 
@@ -51,8 +52,7 @@ def train(
     clips, validation = ragcn.load_dataset(data, **reading).train, None
     if hold_out:
         clips, validation = ragcn.hold_out(clips, hold_out)
-    start = ragcn.load_model(baseline) if baseline else None
-    print(ragcn.train(clips, config, out=out, validation=validation, baseline=start, **hardware))
+    print(ragcn.train(clips, config, out=out, validation=validation, baseline=baseline, **hardware))
 
 
 @app.command()
@@ -69,7 +69,9 @@ def evaluate(
     device: Annotated[str, Option(help=flags.HARDWARE["device"][1])] = "auto",
     reading: Given,
 ) -> None:
-    """Score a model on a data set's test split: accuracy, accuracy by class and the confusion matrix."""
+    """Score a model on a data set's test split. Gives accuracy, by class too, and the confusion matrix."""
+    if out and not robustness and (earlier := out / "robustness.csv").exists():
+        raise RagcnError(f"{earlier} would pass for a result of this run. Add --robustness, or choose another folder.")
     network = ragcn.load_model(model, device).with_settings(masks=masks)
     clips = ragcn.load_dataset(data, **reading).test
     result = ragcn.evaluate(network, clips)
@@ -106,14 +108,19 @@ def explain(
     reading: Given,
 ) -> None:
     """Explain one clip, as a figure, a video or a page that plays."""
+    from ragcn.layouts import LAYOUTS
+
+    networks = [ragcn.load_model(name) for name in models or ["utd-mhad-3s"]]
+    if networks[0].skeleton not in LAYOUTS.values() and ragcn.data.is_clip_file(source):
+        reading.setdefault("skeleton", networks[0].skeleton)  # no reader could know the user's own layout
     chosen = _choose_clip(source, clip, reading)
     found = []
-    for name in models or ["utd-mhad-3s"]:
-        model = ragcn.load_model(name).with_settings(delta=delta, masks=None if delta is None else "predicted")
+    for network in networks:
+        model = network.with_settings(delta=delta, masks=None if delta is None else "predicted")
         if chosen.skeleton != model.skeleton and not mapped:
             raise RagcnError(
-                f"{source} has the layout {chosen.skeleton.name!r}, but model {name!r} takes {model.skeleton.name!r}. "
-                "Pick another with --model, or add --map to match the joints by name."
+                f"{source} has the layout {chosen.skeleton.name!r}, but model {model.name!r} takes "
+                f"{model.skeleton.name!r}. Pick another with --model, or add --map to match the joints by name."
             )
         found.append(ragcn.explain(model, chosen.to(model.skeleton), method, target=target, against=against))
         print(found[-1])
@@ -167,7 +174,7 @@ def figures(
     out: Annotated[Path, Option("--out", "-o", help="The folder to write to.")] = Path("figures"),
     reading: Given,
 ) -> None:
-    """Rebuild the gallery from UTD-MHAD, the shipped models and the stored tables."""
+    """Rebuild the gallery. It draws on UTD-MHAD, the shipped models and the stored tables."""
     for path in viz.gallery.build(out, names, **reading):
         print(f"Wrote {path}")
 
@@ -175,7 +182,7 @@ def figures(
 @app.command()
 @with_flags(reading=flags.DATASET)
 def info(data: Data, *, reading: Given) -> None:
-    """Describe a data set or a clip: classes, lengths, missing joints, repairs, and train-test overlap."""
+    """Describe a data set or a clip. Lists classes, lengths, missing joints, repairs, and train-test overlap."""
     print(ragcn.data.describe(_read(data, reading)))
 
 

@@ -27,7 +27,7 @@ DATASET: Flags = CLIP | {
     "split": (str, "Which split of a PYSKL file, such as xsub."),
     "test_subjects": (list[str], "A subject of the test split; repeat the flag."),
     "subject_pattern": (str, "A regular expression that finds the subject in a file's name."),
-    "workers": (int, "Processes that convert a data set. Default: one for each core."),
+    "workers": (int, "Processes that convert a data set. Default: one, or up to 8 from 2,000 files."),
 }
 
 
@@ -74,9 +74,9 @@ def with_flags(**groups: Flags) -> Callable[[Callable[..., None]], Callable[...,
                 name,
                 inspect.Parameter.KEYWORD_ONLY,
                 default=None,
-                annotation=Annotated[kind | None, typer.Option(help=text, rich_help_panel=group.capitalize())],
+                annotation=Annotated[kind | None, typer.Option(help=text)],
             )
-            for group, flags in groups.items()
+            for flags in groups.values()
             for name, (kind, text) in flags.items()
         ]
         run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]

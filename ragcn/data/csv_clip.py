@@ -20,6 +20,7 @@ from ragcn.skeleton import MAX_JOINTS, Skeleton
 from ragcn.skeleton_mapping import joint_key, match_joints
 
 MAX_POINTS = 50_000_000  # frames x bodies x joints, once gaps in the frame numbers are filled
+ABSENT = "joints absent, so missing"
 _NUMBERED = re.compile(r"(\D*)(\d{1,6})(?:\.0)?")
 
 Sources = tuple[tuple[int, ...], ...]
@@ -72,6 +73,10 @@ def _named(table: Table, header: Header, options: ReadOptions, name: str) -> Cli
         positions = _onto_layout(grid, sources, channels, options.min_confidence)
     found: dict[str, Any] = {role: _constant(rows, header.roles.get(role)) for role in ("label", "subject")}
     found["simulated"] = str(_constant(rows, header.roles.get("simulated"))).lower() == "true"
+    if up := _constant(rows, header.roles.get("up")):
+        found["up"] = up.lower().replace("minus ", "-")
+    if _constant(rows, column := header.roles.get("fps")) and column is not None:
+        found["fps"] = float(np.nanmax(rows.numbers([column])))
     return options.clip(positions, skeleton, name, channels=channels, notes=notes, **found)
 
 
@@ -125,9 +130,9 @@ def _match(joints: list[str], skeleton: Skeleton | None, notes: list[str]) -> tu
         raise RagcnError(f"the joints ({listed}) are not those of {skeleton.name}, which has {', '.join(lacking)}.")
     unused = [joints[index] for index in sorted(set(range(len(joints))).difference(*sources))]
     borrowed = [joint for joint in skeleton.joints if joint_key(joint) not in keys and joint not in lacking]
-    for what, names in (("absent, so missing", lacking), ("taken from neighbours", borrowed), ("ignored", unused)):
+    for what, names in ((ABSENT, lacking), ("joints taken from neighbours", borrowed), ("joints ignored", unused)):
         if names:
-            notes.append(f"joints {what} ({', '.join(names)})")
+            notes.append(f"{what} ({', '.join(names)})")
     return skeleton, sources
 
 

@@ -36,6 +36,8 @@ _ROLES = {
     "label": LABEL,
     "subject": SUBJECT,
     "simulated": ("simulated",),
+    "up": ("upaxis",),
+    "fps": ("fps",),
 }
 
 

@@ -6,6 +6,8 @@ from difflib import get_close_matches
 from functools import cached_property, partial
 from typing import overload
 
+import numpy as np
+
 from ragcn.clip import Clip, joint_sources
 from ragcn.data.entry import Entry as Entry
 from ragcn.data.entry import Note
@@ -50,12 +52,21 @@ class Clips(Sequence[Clip]):
     def subjects(self) -> list[str | None]:
         return [entry.subject for entry in self.entries]
 
-    def take(self, indices: Iterable[int]) -> "Clips":
-        return Clips((self.entries[index] for index in indices), self.classes)
+    def take(self, which: Iterable[int]) -> "Clips":
+        """The clips at these positions, or those that a mask of booleans picks."""
+        picks = np.array(list(which))
+        if picks.dtype == bool and picks.shape == (len(self),):
+            picks = np.flatnonzero(picks)
+        if picks.size and (picks.ndim > 1 or picks.dtype.kind not in "iu"):
+            raise RagcnError(f"Pick clips by their positions, or by a mask of {len(self)} booleans.")
+        return Clips((self.entries[index] for index in picks.tolist()), self.classes)
+
+    def of_class(self, label: str) -> "Clips":
+        check_choice("class", label, dict.fromkeys(self.labels))
+        return self.take(each == label for each in self.labels)
 
     def first(self, label: str) -> Clip:
-        check_choice("class", label, dict.fromkeys(self.labels))
-        return self[self.labels.index(label)]
+        return self.of_class(label)[0]
 
     def to(self, skeleton: SkeletonLike) -> "Clips":
         """These clips on another layout (see `Clip.to`), mapped as they are read."""
@@ -80,12 +91,12 @@ class Clips(Sequence[Clip]):
     @overload
     def __getitem__(self, key: int | str) -> Clip: ...
     @overload
-    def __getitem__(self, key: slice) -> "Clips": ...
-    def __getitem__(self, key: int | str | slice) -> "Clip | Clips":
+    def __getitem__(self, key: slice | list[int] | np.ndarray) -> "Clips": ...
+    def __getitem__(self, key: int | str | slice | Iterable[int]) -> "Clip | Clips":
         if isinstance(key, slice):
             return Clips(self.entries[key], self.classes)
         if not isinstance(key, str):
-            return self.entries[key].load()
+            return self.take(key) if isinstance(key, Iterable) else self.entries[key].load()
         if key not in self._by_name:
             like = get_close_matches(key, self.names[:5000], n=3) or self.names[:3]
             raise RagcnError(f"No clip here is named {key!r}. Some that are: {', '.join(like)}.")

@@ -20,7 +20,16 @@ from ragcn.errors import RagcnError
 from ragcn.layouts import layout
 from ragcn.skeleton import Skeleton
 
-_SUBJECT = re.compile(r"(?<![a-z])(?:subject|subj|sub|person|performer|participant|actor|user|s|p)[-_ ]?0*(\d+)", re.I)
+_NUMBER = r"[-_ ]?0*(\d+)"
+# From the surest sign of a subject to the weakest: NTU's names, a word, and a letter that could also mean "session".
+_SUBJECT_SIGNS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"S\d{3}C\d{3}P0*(\d+)R\d{3}",
+        rf"(?<![a-z])(?:subject|subj|sub|person|performer|participant|actor|user){_NUMBER}",
+        rf"(?<![a-z])[sp]{_NUMBER}",
+    )
+]
 _SURELY_CLIPS = (".csv", ".tsv", ".npy", ".skeleton")
 LABEL_TABLES = ("labels.csv", "labels.tsv")
 _SAMPLED = 9
@@ -57,7 +66,17 @@ def load(
     tested = "test" if "test" in splits.values() else "val"
     classes = sorted({entry.label for entry in entries if entry.label is not None}, key=natural_key)
     data = split_dataset(name, skeleton, entries, lambda entry: splits[entry.name] == tested, classes, notes + skipped)
-    return data if any(splits.values()) else with_default_split(data)
+    if any(splits.values()):
+        return data
+    # A wrong guess would put one person in both splits.
+    without = {entry.name for entry in entries if entry.subject is None and entry.label is not None}
+    for clip, row in zip(names, listed, strict=True):
+        if clip in without and len(subjects := _subjects_in(row.name)) > 1:
+            raise RagcnError(
+                f"{row.file}: its subject could be {' or '.join(subjects)}. "
+                r"Say which with subject_pattern, such as 'p(\d+)'."
+            )
+    return with_default_split(data)
 
 
 def _clip_files(root: Path, files: Sequence[File]) -> list[File]:
@@ -72,7 +91,7 @@ def _from_folders(files: list[File]) -> list[Labelled]:
     """A clip's class is its first folder that is neither a split, nor a subject, nor a wrapper around all classes."""
     paths = [file.member.split("/")[:-1] for file in files]
     splits = [next((SPLITS[part.lower()] for part in path if part.lower() in SPLITS), None) for path in paths]
-    paths = [[part for part in path if part.lower() not in SPLITS and not _SUBJECT.fullmatch(part)] for path in paths]
+    paths = [[part for part in path if part.lower() not in SPLITS and not _is_subject(part)] for path in paths]
     while len({path[0] for path in paths if path}) == 1 and any(len(path) > 1 for path in paths):
         paths = [path[1:] for path in paths]
     spelling: dict[str, str] = {}
@@ -130,6 +149,14 @@ def _read(row: Labelled, options: ReadOptions) -> Clip:
     if row.file is None:
         raise RagcnError(row.problem)
     clip = read_file(row.file, options)
-    if clip.subject is None and (match := _SUBJECT.search(row.name)):
-        clip.subject = match[1]
+    if clip.subject is None and len(subjects := _subjects_in(row.name)) == 1:
+        clip.subject = subjects[0]
     return clip
+
+
+def _is_subject(folder: str) -> bool:
+    return any(sign.fullmatch(folder) for sign in _SUBJECT_SIGNS)
+
+
+def _subjects_in(path: str) -> list[str]:
+    return next((sorted(set(found)) for sign in _SUBJECT_SIGNS if (found := sign.findall(path))), [])

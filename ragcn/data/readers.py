@@ -1,5 +1,6 @@
 """One clip from one file, by its suffix."""
 
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -39,6 +40,8 @@ def read_clip(
     """
     file = File.at(Path(path).expanduser())
     clip = read_file(file, ReadOptions.checked(skeleton, up, channels, min_confidence, fps))
+    if any(note.startswith(csv_clip.ABSENT) for note in clip.notes):  # a data set says so in its report
+        warnings.warn(f"{file}: {'; '.join(clip.notes)}.", stacklevel=2)
     if label is not None:
         clip.label = str(label)
     return clip

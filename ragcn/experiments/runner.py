@@ -1,7 +1,7 @@
 """Runs a sweep: trains what is missing, measures it, and returns one tidy table."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from tqdm.auto import tqdm
 from ragcn.checkpoint import RUN_MODEL, load_model
 from ragcn.config import Config
 from ragcn.data.dataset import Dataset
-from ragcn.errors import RagcnError, check_choice
+from ragcn.errors import RagcnError, check_choice, check_type
 from ragcn.evaluation import measured_on, robustness
 from ragcn.experiments.measures import latency, profile
 from ragcn.experiments.sweeps import SWEEPS
@@ -54,6 +54,8 @@ def ablate(
     folders are in one place, a call without it gathers the table.
     """
     check_choice("sweep", sweep, SWEEPS)
+    check_type("data", data, Dataset, "a data set with train and test clips")
+    check_type("seeds", seeds, Iterable, "a list, such as range(3)")
     base = Config.resolve(config, settings)
     jobs = [(seed, variant) for seed in seeds for variant in SWEEPS[sweep]]
     part, parts = shard

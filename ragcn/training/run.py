@@ -22,6 +22,7 @@ from ragcn.nn.reference import ReferenceBody
 from ragcn.training.fingerprint import data_fingerprint, even_sample, model_fingerprint
 from ragcn.training.folder import RunFolder
 from ragcn.training.loop import Stage, start_from
+from ragcn.training.validation import check_unseen
 
 _OUT_OF_MEMORY = ("out of memory", "can't allocate memory")  # the CPU and MPS raise plain RuntimeErrors
 _SHAPES_A_STREAM = ("width", "max_distance", "window", "features", "body_slots", "resample", "normalize")
@@ -33,7 +34,7 @@ def train(
     *,
     out: PathLike | None = None,
     validation: Iterable[Clip] | None = None,
-    baseline: RAGCN | None = None,
+    baseline: RAGCN | PathLike | None = None,
     device: str = "auto",
     precision: str = "auto",
     progress: bool = True,
@@ -49,6 +50,10 @@ def train(
     config = Config.resolve(config, settings)
     clips = clips.train if isinstance(clips, Dataset) else Clips.of(clips)
     classes = _classes(clips)
+    if validation is not None:
+        check_unseen(validation := Clips.of(validation), clips)
+    if baseline is not None and not isinstance(baseline, RAGCN):
+        baseline = load_model(baseline)
     with ExitStack() as stack:
         machine = stack.enter_context(hardware(device, precision))
         stack.enter_context(torch.random.fork_rng([machine.device] if machine.device.type == "cuda" else []))
@@ -65,7 +70,7 @@ def train(
                     tqdm.write(f"{folder.path} has already finished; loading its model.")
                 return load_model(folder.path, str(machine.device))
         run = _Run(clips, classes, config, machine, folder, progress and machine.rank == 0)
-        run.validation, run.on_epoch = None if validation is None else Clips.of(validation), on_epoch
+        run.validation, run.on_epoch = validation, on_epoch
         try:
             model = run.train(baseline)
         except (RuntimeError, MemoryError) as error:
@@ -75,6 +80,8 @@ def train(
                 f"Out of memory on {machine.device}. Lower batch_size (now {config.batch_size}), width "
                 f"({config.width}) or frames ({config.frames}), or spread the batch over GPUs with torchrun."
             ) from error
+        # The digest keeps a model's figures from being credited to a shipped model, or to another run.
+        model.name += f"-{model_fingerprint(model)[:4]}"
         if folder:
             folder.finish(model)
         return model

@@ -2,10 +2,11 @@ import pickle
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from ragcn import Clip, Clips, RagcnError, load_dataset
+from ragcn import Clip, Clips, RagcnError, load_dataset, read_clip
 from ragcn.data import describe, is_clip_file, write_csv
 
 TAKES = [(label, subject) for label in ("kick", "wave") for subject in (1, 2, 10)]
@@ -33,6 +34,8 @@ def make(tmp_path):
         "{label}/subject{subject}/1.CSV",
         "P{subject}/{label}/1.csv",
         "export/{label}/{label}-s{subject}.csv",
+        "{label}/s7_subject{subject}.csv",
+        "{label}/S007C001P{subject:03}R001.csv",
     ],
 )
 def test_a_folder_per_class_is_split_by_subject(make, pattern):
@@ -144,3 +147,41 @@ def test_simulated_clips_stay_simulated_through_csv_files(demo, tmp_path):
     write_csv(demo.test[0], tmp_path / "a.csv")
     write_csv(Clip(demo.test[0].positions, "ntu25"), tmp_path / "b.csv")
     assert [clip.simulated for clip in load_dataset(tmp_path).test] == [True, False]
+
+
+def test_two_candidates_for_the_subject_are_not_guessed_between(make):
+    folder = make("{label}/s7_p{subject}.csv")
+    with pytest.raises(RagcnError, match=r"s7_p1\.csv: its subject could be 1 or 7.*subject_pattern"):
+        load_dataset(folder)
+    assert set(load_dataset(folder, subject_pattern=r"p(\d+)").test.subjects) == {"10"}
+
+
+@pytest.mark.parametrize("form", [list, np.array, pd.Series, iter])
+def test_clips_are_picked_by_mask_or_by_position(form):
+    clips = Clips.of(clip_of(*take) for take in TAKES)
+    waves = clips.of_class("wave").entries
+    assert waves == clips.entries[3:]
+    assert clips[form([label == "wave" for label in clips.labels])].entries == waves
+    assert clips.take(form([3, 4, -1])).entries == waves
+    assert not clips.take(form([]))
+    for wrong in ([True, False], [0.5], ["wave"]):
+        with pytest.raises(RagcnError, match="mask of 6"):
+            clips.take(form(wrong))
+
+
+@pytest.mark.parametrize("up", ["y", "-y", "z", "-z", "x", "-x"])
+@pytest.mark.parametrize("skeleton", ["sbu15", "h36m17"])
+def test_a_written_clip_keeps_its_up_axis_and_frame_rate(tmp_path, skeleton, up):
+    clip = Clip(np.random.default_rng(0).normal(size=(3, int(skeleton[-2:]), 3)), skeleton, up=up, fps=29.97)
+    write_csv(clip, tmp_path / "a.csv")
+    again = read_clip(tmp_path / "a.csv", skeleton)
+    assert_array_equal(again.upright, clip.upright)
+    assert again.fps == 29.97
+    assert read_clip(tmp_path / "a.csv", skeleton, up="x").up == "x"
+
+
+def test_a_misspelt_joint_of_a_lone_clip_is_reported(tmp_path):
+    write_csv(clip_of("wave", 1), path := tmp_path / "a.csv")
+    path.write_text(path.read_text().replace("left knee", "left kene"))
+    with pytest.warns(UserWarning, match=r"a\.csv.*missing \(left knee\).*ignored \(left kene\)"):
+        read_clip(path, "sbu15")

@@ -160,6 +160,7 @@ def test_a_joint_s_name_is_never_a_formula(tmp_path):
 
 
 @pytest.mark.parametrize("text", [WIDE, LONG, NUMBERED, None], ids=["wide", "long", "no header", "npy"])
+@pytest.mark.filterwarnings("ignore:.*(joints absent|additional header parsing)")
 def test_mutations(tmp_path, survives_mutation, text):
     path = tmp_path / ("take.csv" if text else "take.npy")
     path.write_text(text) if text else np.save(path, VALUES)

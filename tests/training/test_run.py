@@ -174,3 +174,10 @@ dist.destroy_process_group()
     assert len({word for rank in "01" for word in (tmp_path / f"rank{rank}").read_text().split()}) == 1
     assert json.loads((tmp_path / "run" / "run.json").read_text())["environment"]["processes"] == 2
     assert len(ragcn.read_history(tmp_path / "run")) == 3
+
+
+def test_a_trained_model_is_named_apart_from_shipped_ones_and_other_runs(few, tiny, tmp_path):
+    first, second = (ragcn.train(few, streams=1, seed=seed, out=tmp_path / str(seed), **tiny) for seed in (0, 1))
+    tuned = ragcn.train(few, streams=2, baseline=tmp_path / "0", **tiny)
+    assert ragcn.load_model(tmp_path / "0").name == first.name != second.name
+    assert (first.name[:-4], tuned.name[:-4]) == ("demo-1s-", "demo-2s-")

@@ -282,3 +282,12 @@ def test_a_page_is_repeatable_and_holds_one_clip(model, clips, tmp_path):
     assert viz.save(first, tmp_path / "a.html").read_bytes() == viz.save(first, tmp_path / "b.html").read_bytes()
     with pytest.raises(RagcnError, match="one clip"):
         viz.save([first, second], tmp_path / "c.html")
+
+
+def test_saving_to_a_folder_writes_inside_it_and_the_note_goes_with_the_view(explorer, tmp_path):
+    explorer.saving.name.value, explorer.saving.kind.value = f"{tmp_path}/new/", ".html"
+    explorer.saving.save.click()
+    assert [path.suffix for path in (tmp_path / "new").iterdir()] == [".html"]
+    assert "Saved" in explorer.saved.value
+    explorer.clip = 1
+    assert explorer.saved.value == ""

@@ -233,3 +233,11 @@ def test_streams_differ_without_colour_and_the_sequential_scale_darkens():
     marks = [theme.STREAMS[stream] for stream in (1, 2, 3, 4)]
     assert len({mark.marker for mark in marks}) == len({mark.dashes for mark in marks}) == 4
     assert (np.diff(theme.SEQUENTIAL(np.linspace(0, 1, 20))[:, :3] @ [0.299, 0.587, 0.114]) < 0).all()
+
+
+def test_the_caption_says_when_the_masks_follow_another_class(demo):
+    model, clip = ragcn.load_model("demo-3s"), demo.test.first("throw")
+    for target in ("throw", "wave"):
+        figure = viz.activated_joints(ragcn.explain(model, clip, target=target))
+        words = " ".join(" ".join(text.get_text() for text in figure.findobj(Text)).split())
+        assert ("the masks do not follow" in words) == (target == "wave")

@@ -40,8 +40,8 @@ def confusion_chart(evaluation: Evaluation, explorer: Opener | None = None) -> g
         hovertext=hover.tolist(),
         hovertemplate="%{hovertext}<extra></extra>",
         hoverongaps=False,
-        colorscale=_SCALE,
-        zmin=-0.08,  # a lone mistake must stand out from an empty cell
+        colorscale=_SCALE[3:],  # a lone mistake must stand out from an empty cell
+        zmin=0,
         zmax=1,
         colorbar=_bar("share of the true class"),
         xgap=1,
@@ -59,7 +59,8 @@ def confusion_chart(evaluation: Evaluation, explorer: Opener | None = None) -> g
 
         def open_cell(trace: Any, points: Any, state: Any) -> None:
             if points.xs:
-                explorer.ask(label=classes[points.ys[0]], predicted=classes[points.xs[0]], mistakes=False)
+                cell = {"label": classes[points.ys[0]], "predicted": classes[points.xs[0]]}
+                explorer.ask(**cell, mistakes=False, target=None, against=None)
 
         figure.data[0].on_click(open_cell)
     return theme.record(figure, model=evaluation.model, simulated=evaluation.simulated)

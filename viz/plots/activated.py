@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ragcn.attribution.explanation import Explanation
 from viz import paint, theme
 from viz.keyframes import Frames
 from viz.plots.grid import skeleton_grid
@@ -31,7 +32,16 @@ def activated_joints(
     if mode != "seen" and any(each.streams is not None and len(each.streams) > 1 for each in found):
         if paint.by_stream(explanations, mode, each_stream):
             title += ", stream by stream" + (" within one model" if len(found) == 1 else "")
+            facts += _disagreement(found[0]) if len(found) == 1 else ""
         elif len({each.model for each in found}) == len(found) > 1:
             title += ", model by model"
     figure = skeleton_grid(rows, title=title, subtitle=facts, frames=frames, columns=columns, view=view)
     return theme.record(figure, **paint.provenance(found, mode, delta))
+
+
+def _disagreement(cam: Explanation) -> str:
+    """Masks come from what the streams predict, so they match the colours only if that is the class shown."""
+    if cam.against is None and cam.target == cam.predicted == cam.probabilities.loc["stream 1"].idxmax():
+        return ""
+    masked = cam.seen is not None and not cam.seen.all()
+    return f" · together the streams predict “{cam.predicted}”" + "; the masks do not follow the class shown" * masked

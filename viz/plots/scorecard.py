@@ -34,10 +34,14 @@ _PANELS = {
     "randomised_magnitude_correlation": _Panel("Sanity: magnitudes", "nearer 0"),
     "share_on_cue": _Panel("On the cue (simulated)", "higher"),
 }
-_SANITY = "Sanity is the rank correlation with the map of the same model once its weights are shuffled."
+_NOTES = {
+    "pgi": "PGI and PGU are the change in probability when the top fifth of joints go, and when all others do.",
+    "ris": "RIS and ROS are the map's relative change over that of the input, and of the logits.",
+    "randomised_correlation": "Sanity is the rank correlation with the map once the model's weights are shuffled.",
+}
 _ACROSS = 4
 _PITCH = 0.125
-_NUMBERS = 0.38  # the width of the column of means beside each panel
+_NUMBERS = 0.33  # the width of the column of means beside each panel
 _DOT: dict[str, Any] = {"color": theme.PALETTE[1], "marker": "o", "markersize": 3}
 
 
@@ -54,9 +58,9 @@ def scorecard(scores: Evidence, localisation: Evidence | None = None) -> theme.P
     metrics = [metric for metric in _PANELS if table.loc[table["metric"] == metric, "clips"].any()]
     labels = method_labels(methods)
     sheet = Sheet(2, "Which attribution method to trust", facts)
-    left, gap, height = MARGIN + max(map(text_width, labels)) + 0.08, 0.1, _PITCH * len(methods)
+    left, gap, height = MARGIN + max(map(text_width, labels)) + 0.08, 0.2, _PITCH * len(methods)
     across = math.ceil(len(metrics) / math.ceil(len(metrics) / _ACROSS))
-    width = (sheet.width - left - MARGIN + gap) / across - gap
+    width = (sheet.width - left - MARGIN - 0.06 + gap) / across - gap
     for index, metric in enumerate(metrics):
         panel, x = _PANELS[metric], left + index % across * (width + gap)
         rows = table[table["metric"] == metric].set_index("method").reindex(methods)
@@ -72,8 +76,8 @@ def scorecard(scores: Evidence, localisation: Evidence | None = None) -> theme.P
             sheet.y = top - height - 0.28
     sheet.y += 0.1
     sheet.legend([("mean and its interval", _DOT), ("the random control", CONTROL)])
-    if "randomised_correlation" in metrics:
-        sheet.y -= sheet.paragraph(MARGIN, sheet.y - 0.02, _SANITY, sheet.width - 2 * MARGIN, color=theme.MUTED) + 0.02
+    if notes := " ".join(note for metric, note in _NOTES.items() if metric in metrics):
+        sheet.y -= sheet.paragraph(MARGIN, sheet.y - 0.02, notes, sheet.width - 2 * MARGIN, color=theme.MUTED) + 0.02
     return theme.record(sheet.finish(), **theme.recorded(own))
 
 

@@ -24,21 +24,22 @@ def training_curves(history: pd.DataFrame) -> theme.PrintFigure:
     shown: dict[str, dict[str, Any]] = {
         column: {**theme.mark(index).line, "marker": None} for index, column in enumerate(_CURVES) if column in history
     }
+    both_stages = history["stage"].nunique() > 1
     for stage, rows in history.groupby("stage", sort=False):
         loss.plot(rows["epoch"], rows["loss"], **shown["accuracy"])
         for column, look in shown.items():
             accuracy.plot(rows["epoch"], 100 * rows[column], **look)
-        if stage == "finetune":
+        if stage == "finetune" and both_stages:
             for axes in (loss, accuracy):
                 axes.axvspan(rows["epoch"].min() - 0.5, rows["epoch"].max() + 0.5, color=theme.FAINT, zorder=0)
-    for axes, top in ((loss, None), (accuracy, 102)):
+    for axes, top in ((loss, 1.08 * history["loss"].max()), (accuracy, 102)):
         axes.set(xlabel="epoch", ylim=(0, top))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     lines = [
         (_CURVES[column], {"color": look["color"], "linestyle": look["linestyle"]}) for column, look in shown.items()
     ]
     shade = ("fine-tuning all streams", {"color": theme.FAINT, "marker": "s", "markersize": 7})
-    sheet.legend([*lines, shade] if "finetune" in set(history["stage"]) else lines)
+    sheet.legend([*lines, shade] if both_stages else lines)
     return sheet.finish()
 
 

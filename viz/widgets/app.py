@@ -105,6 +105,7 @@ class Explorer(widgets.VBox):
             self._apply(looked | {"payload": shown})
             self._refresh()
             self.message.say("" if places else self._why_none())
+            self.saved.say()
 
     def ask(self, **changes: Any) -> None:
         """`update` for a callback: an error shows in the widget, where it would otherwise be lost."""

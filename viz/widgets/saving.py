@@ -1,5 +1,6 @@
 """Taking a view away: the file, and the Python that makes it again."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from itertools import count
@@ -78,7 +79,10 @@ class SaveLine:
 
     def free_path(self) -> Path:
         """The file asked for, numbered if it exists: a click never overwrites. A typed suffix wins over the menu."""
-        typed = Path(self.name.value.strip() or self.name.placeholder).expanduser()
+        text = self.name.value.strip() or self.name.placeholder
+        typed = Path(text).expanduser()
+        if text.endswith(("/", os.sep)) or typed.is_dir():
+            typed /= Path(self.name.placeholder).name
         path = typed if typed.suffix.lower() in PRINT + VIDEO + PAGE else Path(f"{typed}{self.kind.value}")
         candidates = (path.with_stem(f"{path.stem}-{number}") if number > 1 else path for number in count(1))
         return next(candidate for candidate in candidates if not candidate.exists())

@@ -9,6 +9,7 @@ export function readPalette(root, scales) {
   const own = (panel) => (panel.color ? channels(panel.color) : ink);
   return {
     ink,
+    paper: dark ? [17, 17, 17] : [255, 255, 255],
     scale,
     grey: dark ? [112, 117, 124] : [172, 177, 184],
     own,

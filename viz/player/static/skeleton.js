@@ -69,8 +69,9 @@ export function drawPose(context, { ordered, floor, shadow, unit }, panel, state
       else stroke(both ? css(palette.of(panel, both, state.mode)) : grey, (both ? 1.4 : 1.1) * unit);
       continue;
     }
-    if (a.ghost) {
-      circle(a, Math.max(a.size, 1.2) * unit);
+    const masked = state.mode !== "seen" && panel.seen && !panel.seen[a.cell];
+    if (a.ghost || (masked && !strength)) {
+      circle(a, Math.max(a.size, 1.2) * unit, css(palette.paper));
       stroke(grey, 1);
     } else if (!strength) {
       circle(a, a.size * unit, grey);
@@ -78,8 +79,9 @@ export function drawPose(context, { ordered, floor, shadow, unit }, panel, state
       const color = palette.of(panel, strength, state.mode);
       const radius = unit * Math.max(a.size, state.mode === "seen" ? 1.3 : 1.1 + Math.abs(strength));
       if (state.mode !== "seen") circle(a, 1.8 * radius, css(color, 0.18 * Math.abs(strength)));
-      circle(a, radius, css(color));
-      stroke(css(palette.ink, 0.3), 0.6);
+      circle(a, radius, css(masked ? palette.paper : color));
+      if (masked) stroke(css(color), 0.5 * radius);
+      else stroke(css(palette.ink, 0.3), 0.6);
     }
     if (a.cell % hovered.perFrame === hovered.slot) {
       circle(a, 3.4 * unit);

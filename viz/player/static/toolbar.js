@@ -117,6 +117,9 @@ function legendItems({ scene, state, palette, ask }) {
   } else {
     items.push(item(...own(), `seen: this run masked nothing${ask ? "; re-run the model to switch masks on" : ""}`));
   }
-  if (scene.rows.some((row) => row.points !== scene.points)) items.push(item(element("i", "dot ring"), "hidden"));
+  const masked = state.mode !== "seen" && panels.some((panel) => panel.seen?.includes(0));
+  if (masked || scene.rows.some((row) => row.points !== scene.points)) {
+    items.push(item(element("i", "dot ring"), masked ? "hidden from the stream" : "hidden"));
+  }
   return items;
 }
