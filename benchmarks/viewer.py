@@ -2,6 +2,7 @@
 
 import statistics
 import tempfile
+import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -125,6 +126,7 @@ def latency(notebook: Notebook, act: Callable[[int], object]) -> float:
         notebook.page.wait_for_timeout(300)
         notebook.page.evaluate("() => { paints.length = 0; }")
         act(repeat)
+        time.sleep(0.5)  # asking the page at once would take processor time from the answer
         notebook.page.wait_for_function("paints.some((time) => time > pressed)", polling=100)
         times.append(notebook.page.evaluate("paints.find((time) => time > pressed) - pressed"))
     return statistics.median(times)

@@ -1,8 +1,11 @@
 """From a question to explanations. Recent ones are kept, so a what-if never recomputes the clean row."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
+
+import torch
 
 import ragcn
 from ragcn.attribution import METHODS, Explanation, Model, methods_for
@@ -14,6 +17,7 @@ from viz.widgets.library import Library
 from viz.widgets.question import Question, WhatIf
 
 Models = Model | PathLike | Iterable[Model | PathLike]
+_SMALL = 1024  # a model's width times its frames
 
 
 class Answers:
@@ -85,7 +89,21 @@ class Answers:
     ) -> Explanation:
         clip = self._library.load(place)
         changed = what_if(clip) if what_if else clip
-        return ragcn.explain(self._run_as(name, delta), changed, method, target=target, against=against)
+        model = self._run_as(name, delta)
+        small = method == "cam" and isinstance(model, RAGCN) and model.config.width * model.config.frames <= _SMALL
+        with _one_thread() if small else nullcontext():
+            return ragcn.explain(model, changed, method, target=target, against=against)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """More threads do not speed up a small pass, and double its time while the browser keeps one of their cores."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def fitting(methods: Sequence[str], available: Sequence[str]) -> list[str]:
