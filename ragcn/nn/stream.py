@@ -33,7 +33,7 @@ class Stream(nn.Module):
             self.layers.append(Layer(channels, config.width * factor, stride, adjacency, config, first=index == 0))
             channels = config.width * factor
         self.classifier = nn.Linear(channels, classes)
-        self._empty: tuple[object, EmptyClip] | None = None
+        self._empty: tuple[object, list[Tensor], EmptyClip] | None = None
 
     def forward(self, x: Float[Tensor, "clip frame body joint channel"], batch: Batch) -> tuple[Tensor, FeatureMap]:
         """Class scores, and the feature map that they are pooled from."""
@@ -63,11 +63,13 @@ class Stream(nn.Module):
         return x.permute(0, 3, 1, 2)
 
     def _empty_clip(self, x: Tensor) -> EmptyClip:
-        weights = [(tensor.data_ptr(), tensor._version) for tensor in (*self.parameters(), *self.buffers())]
+        weights = [*self.parameters(), *self.buffers()]
         precision = (x.new_zeros(1, 1) @ x.new_zeros(1, 1)).dtype  # follows autocast
-        key = (weights, x.shape[1], precision)
-        if self._empty is None or self._empty[0] != key:
+        key = (x.shape[1], x.device, precision)
+        # Weights are compared by value, since PyTorch keeps no record of a change made through `.data`.
+        if self._empty is None or self._empty[0] != key or not all(map(torch.equal, self._empty[1], weights)):
             with torch.inference_mode(False), torch.no_grad():
                 nothing = x.new_zeros(1, x.shape[1], max(self.slots, 1), *x.shape[3:])
-                self._empty = key, EmptyClip(cast(Sequence[Layer], self.layers), self._input_rows(nothing))
-        return self._empty[1]
+                empty = EmptyClip(cast(Sequence[Layer], self.layers), self._input_rows(nothing))
+                self._empty = key, [each.clone() for each in weights], empty
+        return self._empty[2]

@@ -53,13 +53,15 @@ def test_skipping_padding_changes_neither_logits_nor_maps_nor_gradients(shapes, 
     torch.testing.assert_close(*gradients)
 
 
-@pytest.mark.parametrize("change", ["in place", "load", "train"])
+@pytest.mark.parametrize("change", ["in place", "data", "load", "train"])
 def test_the_empty_clip_follows_the_weights(change):
     model, clip = padded_model(), clip_of(10, 1)
     batch = Batch.collate([model.prepare(clip)])
     before = logits(model, [clip])
     if change == "in place":
         torch.nn.init.normal_(model.streams[0].layers[8].temporal.weight)
+    elif change == "data":
+        model.streams[0].layers[8].temporal.weight.data[0] = 1
     elif change == "load":
         model.load_state_dict(RAGCN(model.config, LEG, model.classes).state_dict())
     else:
