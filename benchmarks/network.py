@@ -77,14 +77,17 @@ class Race:
         for clip, cam, expected in zip(clips, cams, maps.repeat_interleave(4, dim=2), strict=True):
             np.testing.assert_allclose(np.asarray(cam.streams), expected[:, : clip.frames, : clip.bodies], atol=1e-3)
         some = clips[:2] if self.device.type == "cpu" else clips  # every clip costs the dense network the same
-        calls: dict[str, Callable[[], object]] = {
-            "dense": lambda: self.dense_inference(some),
-            "predict": lambda: ragcn.predict(self.model, clips),
-            "CAM": lambda: ragcn.explain(self.model, clips),
-        }
-        works = {(call, "float32"): work for call, work in calls.items()}
-        if half:
-            works |= {(call, "bfloat16"): half.autocast()(work) for call, work in calls.items()}
+
+        def calls(model: ragcn.RAGCN) -> dict[str, Callable[[], object]]:
+            return {
+                "dense": lambda: self.dense_inference(some),
+                "predict": lambda: ragcn.predict(model, clips),
+                "CAM": lambda: ragcn.explain(model, clips),
+            }
+
+        works = {(call, "float32"): work for call, work in calls(self.model).items()}
+        if half:  # on a copy, since a model keeps its empty clip for one precision at a time
+            works |= {(call, "bfloat16"): half.autocast()(f) for call, f in calls(copy.deepcopy(self.model)).items()}
         times = dict(zip(works, self.seconds(*works.values()), strict=True))
         dense = times.pop(("dense", "float32")) / len(some)
         for (call, precision), seconds in times.items():

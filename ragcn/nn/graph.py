@@ -43,4 +43,6 @@ class GraphConv(nn.Module):
         gathered = mix_joints(gather, poses).view(rows, frames, joints, -1)
         mixed = mix_channels(gathered.permute(0, 3, 1, 2), self.weight.flatten(1))
         # Each neighbour brings its bias along, so a joint's bias depends on its edges.
-        return (mixed.permute(0, 2, 3, 1) + (edges.sum(dim=1).T @ self.bias).to(mixed.dtype)).permute(0, 3, 1, 2)
+        bias, mixed = (edges.sum(dim=1).T @ self.bias).to(mixed.dtype), mixed.permute(0, 2, 3, 1)
+        # In place is faster, except that autograd would copy the whole view.
+        return (mixed + bias if torch.is_grad_enabled() else mixed.add_(bias)).permute(0, 3, 1, 2)
