@@ -73,8 +73,10 @@ def _named(table: Table, header: Header, options: ReadOptions, name: str) -> Cli
         positions = _onto_layout(grid, sources, channels, options.min_confidence)
     found: dict[str, Any] = {role: _constant(rows, header.roles.get(role)) for role in ("label", "subject")}
     found["simulated"] = str(_constant(rows, header.roles.get("simulated"))).lower() == "true"
-    if up := _constant(rows, header.roles.get("up")):
-        found["up"] = up.lower().replace("minus ", "-")
+    if ups := [value for value in _levels(rows, header.roles.get("up"))[0] if value]:
+        if ups[1:]:
+            raise RagcnError(f"{where}: the up axis is both {ups[0][:40]!r} and {ups[1][:40]!r}.")
+        found["up"] = ups[0].lower().replace("minus ", "-")
     if _constant(rows, column := header.roles.get("fps")) and column is not None:
         found["fps"] = float(np.nanmax(rows.numbers([column])))
     return options.clip(positions, skeleton, name, channels=channels, notes=notes, **found)

@@ -180,6 +180,13 @@ def test_a_written_clip_keeps_its_up_axis_and_frame_rate(tmp_path, skeleton, up)
     assert read_clip(tmp_path / "a.csv", skeleton, up="x").up == "x"
 
 
+def test_two_up_axes_in_one_file_are_refused(tmp_path):
+    write_csv(Clip(clip_of("wave", 1).positions, "sbu15", up="-z"), path := tmp_path / "a.csv")
+    path.write_text(path.read_text().replace("minus z", "x", 1))
+    with pytest.raises(RagcnError, match="both 'x' and 'minus z'"):
+        read_clip(path)
+
+
 def test_a_misspelt_joint_of_a_lone_clip_is_reported(tmp_path):
     write_csv(clip_of("wave", 1), path := tmp_path / "a.csv")
     path.write_text(path.read_text().replace("left knee", "left kene"))
