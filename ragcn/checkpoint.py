@@ -50,7 +50,8 @@ def load_model(source: PathLike, device: str = "cpu") -> RAGCN:
     `device="auto"` puts it on a GPU if there is one.
     """
     check_type("source", source, str | os.PathLike, "a shipped model's name or a path")
-    path = SHIPPED / f"{source}.safetensors" if source in shipped_models() else Path(source).expanduser()
+    is_shipped = source in shipped_models()
+    path = SHIPPED / f"{source}.safetensors" if is_shipped else Path(source).expanduser()
     if path.is_dir():
         if not (path / RUN_MODEL).exists():
             raise RagcnError(f"{path} has no {RUN_MODEL}. If its run was interrupted, train again to finish it.")
@@ -62,7 +63,7 @@ def load_model(source: PathLike, device: str = "cpu") -> RAGCN:
     is_authors = path.suffix.lower() in (".tar", ".pth", ".pt") and not is_safetensors
     with torch.random.fork_rng(devices=[]):  # building a network draws initial weights
         model = import_checkpoint(path) if is_authors else _read(path)
-    if source in shipped_models():
+    if is_shipped:
         model.name = str(source)
     return model.to(choose_device(device)).eval()
 

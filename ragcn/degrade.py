@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ragcn.clip import Clip
-from ragcn.errors import RagcnError, check_choice
+from ragcn.errors import check_choice, check_range
 from ragcn.skeleton import Skeleton
 
 PARTS = ("left arm", "right arm", "two hands", "two legs", "trunk")
@@ -18,7 +18,7 @@ _JITTER_SHARES = (0.02, 0.04, 0.06, 0.08, 0.1)
 
 def occlude_frames(clip: Clip, share: float, seed: int | np.random.Generator = 0) -> Clip:
     """Hide a random run of frames: `share` of the clip's first 100, so 0.3 is the paper's 30 frames."""
-    _check_range("share of frames", share, 1)
+    check_range("share of frames", share, 1)
     span = min(clip.frames, 100)
     length = round(share * span)
     start = _generator(clip, seed).integers(span - length + 1)
@@ -37,7 +37,7 @@ def occlude_block(clip: Clip, level: float) -> Clip:
 
 def block_height(clip: Clip, level: float) -> float:
     """The upright y of the occluding edge: levels 1 to 5 cover (level + 2) / 8 of the body's height, 0 nothing."""
-    _check_range("block level", level, 6)
+    check_range("block level", level, 6)
     heights = clip.upright[..., 1][clip.present.any(axis=(1, 2))]
     if not level or not heights.size:
         return -np.inf
@@ -52,7 +52,7 @@ def occlude_random(clip: Clip, probability: float, seed: int | np.random.Generat
 
 def jitter(clip: Clip, probability: float, sigma: float = 0.1, seed: int | np.random.Generator = 0) -> Clip:
     """Move each joint in each frame, with this probability, by Gaussian noise of `sigma` metres."""
-    _check_range("sigma", sigma, 10)
+    check_range("sigma", sigma, 10)
     generator = _generator(clip, seed)
     moved = _draw_joints(clip, probability, generator)
     noise = generator.standard_normal(clip.positions.shape, dtype=np.float32) * np.float32(
@@ -132,7 +132,7 @@ def _generator(clip: Clip, seed: int | np.random.Generator) -> np.random.Generat
 
 
 def _draw_joints(clip: Clip, probability: float, generator: np.random.Generator) -> np.ndarray:
-    _check_range("probability", probability, 1)
+    check_range("probability", probability, 1)
     return generator.random(clip.positions.shape[:3]) < probability
 
 
@@ -140,8 +140,3 @@ def _hide(clip: Clip, where: Any) -> Clip:
     positions = clip.positions.copy()
     positions[where] = np.nan
     return clip.with_positions(positions)
-
-
-def _check_range(name: str, value: float, high: float) -> None:
-    if not 0 <= value <= high:
-        raise RagcnError(f"The {name} must be between 0 and {high}, not {value}.")

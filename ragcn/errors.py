@@ -16,8 +16,15 @@ def check_choice(kind: str, value: object, valid: Collection[object]) -> None:
     names = [str(choice) for choice in valid]
     close = get_close_matches(str(value).lower(), names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
-    shown = repr(value) if "\n" not in repr(value) else f"(a {type(value).__name__})"
+    shown = repr(value)
+    if "\n" in shown:
+        shown = f"(a {type(value).__name__})"
     raise RagcnError(f"Unknown {kind} {shown}.{hint} Choose from: {', '.join(names)}.")
+
+
+def check_range(name: str, value: float, high: float) -> None:
+    if not 0 <= value <= high:
+        raise RagcnError(f"The {name} must be between 0 and {high}, not {value}.")
 
 
 def check_type(name: str, value: object, kind: type | UnionType, wanted: str) -> None:

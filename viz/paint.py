@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ragcn.attribution.explanation import Explanation
 from ragcn.clip import Clip
-from ragcn.errors import RagcnError, check_choice
+from ragcn.errors import RagcnError, check_choice, check_range
 from viz import theme
 
 MODES = ("activated", "heat", "seen")
@@ -103,6 +103,8 @@ def rows_of(
 ) -> list[Row]:
     """A row for each explanation of a list, or for each stream of a single one."""
     check_choice("mode", mode, MODES)
+    if delta is not None:
+        check_range("threshold delta", delta, 1)
     found = listed(explanations)
     if labels is not None and (isinstance(labels, str) or len(labels) != len(found)):
         raise RagcnError(f"labels must be a list of {len(found)}, one for each explanation, not {labels!r}.")

@@ -10,7 +10,7 @@ import torch
 import xarray as xr
 
 from ragcn.clip import Clip
-from ragcn.errors import RagcnError, check_choice
+from ragcn.errors import check_choice, check_range
 from ragcn.files import PathLike
 from ragcn.nn.activation import activation_map
 
@@ -44,11 +44,11 @@ class Explanation:
 
     def activated(self, delta: float | None = None) -> xr.DataArray:
         """Eq. 4 on each stream's map, or on `score` for a method that has no streams."""
-        if delta is not None and not 0 <= delta <= 1:
-            raise RagcnError(f"delta must be between 0 and 1, not {delta}.")
+        delta = self.delta if delta is None else delta
+        check_range("threshold delta", delta, 1)
         maps = self.score if self.streams is None else self.streams
         values = torch.from_numpy(maps.to_numpy()).reshape(-1, *self.score.shape)
-        active = activation_map(values, torch.from_numpy(self.clip.present), self.delta if delta is None else delta)
+        active = activation_map(values, torch.from_numpy(self.clip.present), delta)
         return maps.copy(data=active.reshape(maps.shape).numpy())
 
     def ranking(self, by: str = "joint", body: int | None = None) -> pd.Series:

@@ -63,7 +63,7 @@ def explain(
     `baseline` is "still" (the opening pose, held), "mean_pose" or "zeros".
     """
     run = runner(model, method, options)
-    questions = ask(model, [clips] if isinstance(clips, Clip) else clips, target, against, stream, baseline, seed)
+    questions = ask(model, clips, target, against, stream, baseline, seed)
     answers = {index: run(question) for index, question in questions}
     return answers[0] if isinstance(clips, Clip) else [answers[index] for index in range(len(answers))]
 

@@ -15,6 +15,7 @@ from ragcn.attribution.custom import Model
 from ragcn.attribution.explanation import Explanation, labelled
 from ragcn.clip import Clip
 from ragcn.config import Config
+from ragcn.data.dataset import Clips
 from ragcn.errors import RagcnError, check_choice
 from ragcn.inference import logits, run_batches
 from ragcn.nn.feature_map import FeatureMap
@@ -95,7 +96,7 @@ class Question:
 
 def ask(
     model: Model,
-    clips: Iterable[Clip],
+    clips: Clip | Iterable[Clip],
     target: str | None = None,
     against: str | None = None,
     stream: int | None = None,
@@ -113,10 +114,7 @@ def ask(
             raise RagcnError(f"Model {model.name!r} has no streams. Leave out `stream`.")
         check_choice("stream", stream, range(1, len(model.streams) + 1))
         stream = int(stream)
-    clips = list(clips)
-    for clip in clips:
-        if not isinstance(clip, Clip):
-            raise RagcnError(f"Expected clips, not a {type(clip).__name__}. ragcn.Clip(positions, skeleton) makes one.")
+    clips = list(Clips.of(clips))
     for index, clip, scores, trace in _run(model, clips):
         chosen = model.classes[int(scores[0].argmax())] if target is None else target
         if chosen == against:

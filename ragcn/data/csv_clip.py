@@ -73,7 +73,7 @@ def _named(table: Table, header: Header, options: ReadOptions, name: str) -> Cli
         positions = _onto_layout(grid, sources, channels, options.min_confidence)
     found: dict[str, Any] = {role: _constant(rows, header.roles.get(role)) for role in ("label", "subject")}
     found["simulated"] = str(_constant(rows, header.roles.get("simulated"))).lower() == "true"
-    if ups := [value for value in _levels(rows, header.roles.get("up"))[0] if value]:
+    if ups := _distinct(rows, header.roles.get("up")):
         if ups[1:]:
             raise RagcnError(f"{where}: the up axis is both {ups[0][:40]!r} and {ups[1][:40]!r}.")
         found["up"] = ups[0].lower().replace("minus ", "-")
@@ -216,8 +216,12 @@ def _onto_layout(
     return positions
 
 
+def _distinct(rows: Table, column: int | None) -> list[str]:
+    return [value for value in _levels(rows, column)[0] if value]
+
+
 def _constant(rows: Table, column: int | None) -> str | None:
-    values = [value for value in _levels(rows, column)[0] if value]
+    values = _distinct(rows, column)
     return values[0] if len(values) == 1 else None
 
 

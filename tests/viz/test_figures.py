@@ -199,6 +199,7 @@ def test_the_confusion_matrix_matches_columns_to_rows_by_name():
         ({"frames": [1.5]}, "no frame 1.5"),
         ({"frames": 500}, "1 to 12"),
         ({"delta": 30}, "between 0 and 1"),
+        ({"delta": 30, "mode": "heat"}, "between 0 and 1"),
         ({"columns": 3}, "1, 2"),
         ({"mode": "hot"}, "heat"),
         ({"labels": ["a", "b"]}, "list of 1"),
