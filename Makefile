@@ -30,7 +30,7 @@ models: models-demo models-utd-mhad
 models-%: .venv/installed
 	$(BIN)/ragcn train $* $(settings.$*) --streams 1 -o runs/$*-1s
 	for s in 2 3 4; do $(BIN)/ragcn train $* $(settings.$*) --streams $$s --baseline runs/$*-1s -o runs/$*-$${s}s || exit; done
-	for s in 1 2 3 4; do cp runs/$*-$${s}s/model.safetensors ragcn/models/$*-$${s}s.safetensors; done
+	for s in 1 2 3 4; do cp runs/$*-$${s}s/model.safetensors ragcn/models/weights/$*-$${s}s.safetensors; done
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -c 'import sys; sys.exit("ragcn needs Python 3.11 or later: make PYTHON=python3.12 ..." if sys.version_info < (3, 11) else 0)'

@@ -15,7 +15,7 @@ from captum import attr
 import ragcn
 from ragcn.attribution import METHODS
 from ragcn.attribution.baselines import baseline_clip
-from ragcn.attribution.deletion import Deletion
+from ragcn.attribution.metrics.deletion import Deletion
 from ragcn.attribution.probe import Probe
 from ragcn.attribution.question import ask
 from ragcn.inference import logits

@@ -9,7 +9,7 @@ import imageio_ffmpeg
 import numpy as np
 from playwright.sync_api import Locator, expect
 
-from benchmarks.lab import Notebook, chromium, jupyterlab
+from tests.support.lab import Notebook, chromium, jupyterlab
 
 GIF = Path(__file__).parents[1] / "docs" / "explorer.gif"
 FPS = 12

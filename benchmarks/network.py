@@ -20,10 +20,10 @@ from captum.attr import IntegratedGradients
 from torch import Tensor
 
 import ragcn
-from benchmarks.dense import FRAMES, DenseRAGCN, pad
 from ragcn.devices import Hardware, choose_device, choose_precision
 from ragcn.inference import logits
 from ragcn.nn.prepare import Batch
+from tests.support.dense import FRAMES, DenseRAGCN, pad
 
 STEPS = 24
 TRAINING_FRAMES = 64

@@ -17,8 +17,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.ntu_files import frames_of, person, skeleton_text
-from ragcn.data import load_dataset, ntu
+from ragcn.data import load_dataset
+from ragcn.data.datasets import ntu
+from tests.support.ntu_files import frames_of, person, skeleton_text
 
 DISTINCT_FILES = 60
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.ntu_files import frames_of, person, skeleton_text
 from ragcn.data import read_clip
+from tests.support.ntu_files import frames_of, person, skeleton_text
 
 BODY_FIELDS = "id clipped left_confidence left_state right_confidence right_state restricted lean_x lean_y state"
 JOINT_FIELDS = "x y z depth_x depth_y colour_x colour_y qw qx qy qz state"

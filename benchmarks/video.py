@@ -15,7 +15,7 @@ from mpl_toolkits.mplot3d.art3d import Line3DCollection  # type: ignore[import-u
 import ragcn
 import viz
 from viz import theme
-from viz.scene import scene
+from viz.drawing.scene import scene
 
 FRAMES = 100
 

@@ -14,9 +14,9 @@ import plotly.graph_objects as go
 from playwright.sync_api import Locator
 
 import ragcn
-from benchmarks.lab import Notebook, chromium, jupyterlab
+from tests.support.lab import Notebook, chromium, jupyterlab
 from viz import theme
-from viz.scene import scene
+from viz.drawing.scene import scene
 
 FRAMES, FPS, SECONDS, REPEATS = 300, 60, 3, 7
 

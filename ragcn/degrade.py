@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ragcn.clip import Clip
-from ragcn.errors import check_choice, check_range
-from ragcn.skeleton import Skeleton
+from ragcn.core.clip import Clip
+from ragcn.core.errors import check_choice, check_range
+from ragcn.core.skeleton import Skeleton
 
 PARTS = ("left arm", "right arm", "two hands", "two legs", "trunk")
 _PERSON_METRES = 1.7

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import torch
 import torch.distributed as dist
 
-from ragcn.errors import RagcnError, check_choice
+from ragcn.core.errors import RagcnError, check_choice
 
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 

@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 from tqdm.auto import tqdm
 
-from ragcn.clip import Clip
+from ragcn.core.clip import Clip
+from ragcn.core.errors import RagcnError, check_choice, check_type
 from ragcn.data.dataset import Clips
 from ragcn.degrade import Condition, suite
-from ragcn.errors import RagcnError, check_choice, check_type
 from ragcn.inference import Classifier, check_model, logits
 
 _A_CONDITION = 'one such as ragcn.degrade.Condition("random", 0.3)'

@@ -12,12 +12,12 @@ import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 
-from ragcn.clip import Clip
+from ragcn.core.clip import Clip
+from ragcn.core.errors import RagcnError
+from ragcn.core.skeleton import Skeleton
 from ragcn.data.dataset import Clips
-from ragcn.errors import RagcnError
 from ragcn.nn.model import RAGCN, Output
 from ragcn.nn.prepare import Batch, Prepared
-from ragcn.skeleton import Skeleton
 
 _SORTED_AT_ONCE = 512
 # Joints over all frames of a batch, and the spread of lengths in it. A CPU is fastest while they fit its cache.

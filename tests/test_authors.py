@@ -7,8 +7,8 @@ import pytest
 import torch
 
 import ragcn
-from benchmarks.dense import DenseRAGCN, pad
 from ragcn.inference import logits
+from tests.support.dense import DenseRAGCN, pad
 
 
 def save_as_the_authors_did(checkpoint, path):

@@ -8,7 +8,7 @@ from safetensors.torch import load_file, save_file
 
 import ragcn
 from ragcn import RAGCN, Config, RagcnError
-from ragcn.checkpoint import SHIPPED
+from ragcn.models.checkpoint import SHIPPED
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ragcn import Clip, RagcnError, Skeleton
-from ragcn.layouts import LAYOUTS
+from ragcn.core.layouts import LAYOUTS
 
 LEG = Skeleton(["hip", "knee", "foot"], [(0, 1), (1, 2)])
 

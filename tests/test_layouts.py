@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from ragcn import RagcnError, Skeleton
-from ragcn.layouts import LAYOUTS, layout, layout_of_size
-from ragcn.skeleton_mapping import joint_key
+from ragcn.core.layouts import LAYOUTS, layout, layout_of_size
+from ragcn.core.mapping import joint_key
 
 
 @pytest.mark.parametrize("skeleton", LAYOUTS.values(), ids=list(LAYOUTS))

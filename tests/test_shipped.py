@@ -1,10 +1,10 @@
 import pytest
 
 import ragcn
-from benchmarks.shipped import right_arm_share
-from ragcn.checkpoint import SHIPPED, shipped_models
 from ragcn.degrade import NINE_CONDITIONS
 from ragcn.experiments import load_table
+from ragcn.models.checkpoint import SHIPPED, shipped_models
+from tests.support.sharpness import right_arm_share
 
 
 def stored(model, metric):

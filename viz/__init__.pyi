@@ -1,9 +1,10 @@
 from . import gallery as gallery
 from . import theme as theme
-from .charts import animate as animate
-from .charts import atlas_chart as atlas_chart
-from .charts import confusion_chart as confusion_chart
 from .export import save as save
+from .interactive.explorer import explorer as explorer
+from .interactive.plotly_charts import animate as animate
+from .interactive.plotly_charts import atlas_chart as atlas_chart
+from .interactive.plotly_charts import confusion_chart as confusion_chart
 from .plots.ablations import component_ablation as component_ablation
 from .plots.ablations import delta_ablation as delta_ablation
 from .plots.ablations import graph_ablation as graph_ablation
@@ -23,4 +24,3 @@ from .plots.scorecard import scorecard as scorecard
 from .plots.training import LiveCurves as LiveCurves
 from .plots.training import training_curves as training_curves
 from .video import movie as movie
-from .widgets import explorer as explorer

@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ragcn.errors import RagcnError, check_type
-from ragcn.files import PathLike, atomic_path
+from ragcn.core.errors import RagcnError, check_type
+from ragcn.core.files import PathLike, atomic_path
 from viz import tables, theme
 
 PRINT = (".pdf", ".svg", ".png")
@@ -122,7 +122,7 @@ def _write_movie(movie: Any, path: Path) -> None:
 
 
 def _write_explanation(explanations: Any, path: Path) -> None:
-    from viz.paint import listed
+    from viz.drawing.colouring import listed
     from viz.plots.activated import activated_joints
     from viz.video import movie
 
@@ -131,6 +131,6 @@ def _write_explanation(explanations: Any, path: Path) -> None:
     elif path.suffix.lower() in VIDEO:
         _write_movie(movie(explanations), path)
     else:
-        from viz.player import write_page
+        from viz.interactive.player import write_page
 
         write_page(listed(explanations), path)

@@ -8,9 +8,9 @@ from typing import Any
 
 import ragcn
 import viz
-from ragcn.errors import check_choice
+from ragcn.core.errors import check_choice
+from ragcn.core.files import PathLike
 from ragcn.experiments import load_table, overview
-from ragcn.files import PathLike
 
 _COMPARED = ("cam", "integrated_gradients", "deeplift", "saliency", "occlusion", "random")
 

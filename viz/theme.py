@@ -19,11 +19,11 @@ from matplotlib.colors import Colormap, LinearSegmentedColormap, to_hex
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from ragcn.errors import check_choice
+from ragcn.core.errors import check_choice
 
 if TYPE_CHECKING:
     from ragcn.attribution.explanation import Explanation
-    from ragcn.clip import Clip
+    from ragcn.core.clip import Clip
 
 Thing = TypeVar("Thing")
 

@@ -16,11 +16,12 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from numpy.typing import NDArray
 from PIL import Image
 
-from ragcn.errors import RagcnError
-from viz import paint, theme
-from viz.scene import ViewLike
-from viz.sheet import LINE, MARGIN, Sheet, text_width
-from viz.stage import Stage
+from ragcn.core.errors import RagcnError
+from viz import theme
+from viz.drawing import colouring
+from viz.drawing.page_layout import LINE, MARGIN, PageLayout, text_width
+from viz.drawing.scene import ViewLike
+from viz.drawing.skeleton_artist import SkeletonArtist
 
 MAX_GIF_FRAMES = 1000  # a GIF is assembled in memory
 
@@ -34,7 +35,7 @@ class Movie:
 
     def __init__(
         self,
-        rows: Sequence[paint.Row],
+        rows: Sequence[colouring.Row],
         title: str,
         subtitle: str,
         view: ViewLike,
@@ -43,7 +44,7 @@ class Movie:
     ) -> None:
         if not 0.05 <= speed <= 100:
             raise RagcnError(f"The speed must be between 0.05 and 100, not {speed}.")
-        self._stage = Stage(rows, view)
+        self._stage = SkeletonArtist(rows, view)
         self._heading = title, subtitle
         self.frames, self.fps = self._stage.clip.frames, self._stage.clip.fps * speed
         self.provenance = provenance | {"view": str(tuple(map(float, self._stage.view))), "speed": f"{speed:g}"}
@@ -52,7 +53,7 @@ class Movie:
         """These frames as (height, width, RGBA) arrays. All but the skeletons and the clock is drawn only once."""
         stage, last = copy.copy(self._stage), self.frames - 1
         with theme.style():
-            sheet = Sheet(2, *self._heading)
+            sheet = PageLayout(2, *self._heading)
             moving = stage.add_to(sheet, _lay_out(sheet, stage))
             end = sheet.width - MARGIN - text_width(f"frame {last}") - 0.1
             look: dict[str, Any] = {"linewidth": 2, "solid_capstyle": "round"}
@@ -139,7 +140,7 @@ class Movie:
 
 
 def movie(
-    explanations: paint.Explanations,
+    explanations: colouring.Explanations,
     *,
     mode: str = "activated",
     delta: float | None = None,
@@ -152,13 +153,13 @@ def movie(
 
     `speed` 0.5 is half speed. The other options are those of `activated_joints`.
     """
-    found = paint.listed(explanations)
-    rows = paint.rows_of(explanations, mode, delta, labels, each_stream=each_stream)
-    title, facts = paint.caption(found, mode, delta)
-    return Movie(rows, title, facts, view, speed, paint.provenance(found, mode, delta))
+    found = colouring.listed(explanations)
+    rows = colouring.rows_of(explanations, mode, delta, labels, each_stream=each_stream)
+    title, facts = colouring.caption(found, mode, delta)
+    return Movie(rows, title, facts, view, speed, colouring.provenance(found, mode, delta))
 
 
-def _lay_out(sheet: Sheet, stage: Stage) -> NDArray[np.float64]:
+def _lay_out(sheet: PageLayout, stage: SkeletonArtist) -> NDArray[np.float64]:
     """Write the panels' titles, and return their centres."""
     rows = stage.rows
     across = math.ceil(len(rows) / math.ceil(len(rows) / 5))

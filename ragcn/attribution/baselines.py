@@ -3,8 +3,8 @@
 import numpy as np
 
 from ragcn.attribution.question import Question
-from ragcn.clip import Clip, Positions
-from ragcn.errors import RagcnError
+from ragcn.core.clip import Clip, Positions
+from ragcn.core.errors import RagcnError
 
 
 def origin(question: Question) -> Positions:

@@ -9,9 +9,9 @@ import pandas as pd
 import torch
 import xarray as xr
 
-from ragcn.clip import Clip
-from ragcn.errors import check_choice, check_range
-from ragcn.files import PathLike
+from ragcn.core.clip import Clip
+from ragcn.core.errors import check_choice, check_range
+from ragcn.core.files import PathLike
 from ragcn.nn.activation import activation_map
 
 GROUPINGS = ("joint", "part")

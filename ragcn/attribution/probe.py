@@ -12,10 +12,10 @@ from jaxtyping import Float
 from torch import Tensor, nn
 
 from ragcn.attribution.baselines import baseline_clip, origin
-from ragcn.attribution.custom import CustomModel, Joints
 from ragcn.attribution.question import Question
-from ragcn.clip import Clip
+from ragcn.core.clip import Clip
 from ragcn.inference import evaluating
+from ragcn.models.wrapped import CustomModel, Joints
 from ragcn.nn.features import input_features
 
 # First-layer activations in one batch. The backward pass keeps about 150 times as many: 0.25 GB and 2.4 GB.

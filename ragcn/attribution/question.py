@@ -11,13 +11,13 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from ragcn.attribution.custom import Model
 from ragcn.attribution.explanation import Explanation, labelled
-from ragcn.clip import Clip
-from ragcn.config import Config
+from ragcn.core.clip import Clip
+from ragcn.core.config import Config
+from ragcn.core.errors import RagcnError, check_choice
 from ragcn.data.dataset import Clips
-from ragcn.errors import RagcnError, check_choice
 from ragcn.inference import logits, run_batches
+from ragcn.models.wrapped import Model
 from ragcn.nn.feature_map import FeatureMap
 from ragcn.nn.model import RAGCN
 from ragcn.nn.prepare import Prepared

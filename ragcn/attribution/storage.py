@@ -11,10 +11,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from ragcn.attribution.explanation import Explanation, labelled
-from ragcn.clip import Clip
-from ragcn.errors import RagcnError
-from ragcn.files import PathLike, atomic_path, check_format_version
-from ragcn.skeleton import Skeleton
+from ragcn.core.clip import Clip
+from ragcn.core.errors import RagcnError
+from ragcn.core.files import PathLike, atomic_path, check_format_version
+from ragcn.core.skeleton import Skeleton
 
 FORMAT_VERSION = 1
 _MAPS = ("score", "streams", "seen")

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ragcn.attribution.agreement import Map, Record
-from ragcn.attribution.cam import cam
-from ragcn.attribution.control import clip_generator
-from ragcn.attribution.custom import Model
+from ragcn.attribution.methods.cam import cam
+from ragcn.attribution.methods.random_map import clip_generator
+from ragcn.attribution.metrics.agreement import Map, Record
+from ragcn.attribution.metrics.clip_tables import of_clip, tidy
 from ragcn.attribution.question import Question, ask
-from ragcn.attribution.records import of_clip, tidy
-from ragcn.clip import Clip
-from ragcn.errors import RagcnError
+from ragcn.core.clip import Clip
+from ragcn.core.errors import RagcnError
+from ragcn.models.wrapped import Model
 from ragcn.nn.model import RAGCN
 
 

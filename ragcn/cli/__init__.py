@@ -3,7 +3,7 @@
 import sys
 
 from ragcn.cli.commands import app
-from ragcn.errors import RagcnError
+from ragcn.core.errors import RagcnError
 
 
 def main() -> None:

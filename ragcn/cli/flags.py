@@ -9,9 +9,15 @@ from typing import Annotated, Any
 
 import typer
 
-from ragcn.config import RECIPES, Config
+from ragcn.core.config import RECIPES, Config
 
 Flags = dict[str, tuple[Any, str]]  # name: (type, help)
+
+Given = dict[str, Any]
+Data = Annotated[
+    str, typer.Argument(help="A data set's name (demo, utd-mhad, ntu60-xsub...), or a folder or file of clips.")
+]
+MODEL_HELP = "A shipped model (demo-3s, utd-mhad-3s...), a run folder or a checkpoint."
 
 CLIP: Flags = {
     "skeleton": (str, "Joint layout: a built-in name or a .toml file."),

@@ -6,7 +6,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ragcn.files import atomic_path, bundled
+import typer
+
+from ragcn.core.files import atomic_path, bundled
 
 
 def copy_notebooks(folder: Path) -> Path:
@@ -28,3 +30,8 @@ def open_lab(working_folder: Path, jupyter_flags: Sequence[str]) -> None:
     # Kernels are started as "python", which must be this environment's even if it is not activated.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     os.execve(sys.executable, command, os.environ | {"PATH": path})
+
+
+def lab(context: typer.Context) -> None:
+    """Open the quickstart in JupyterLab. Missing notebooks are copied to ./notebooks, and other flags go to Jupyter."""
+    open_lab(Path.cwd(), context.args)

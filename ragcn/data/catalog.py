@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from ragcn.data import ctrgcn, folder, ntu, nw_ucla, pyskl, sbu, stgcn, utd_mhad
+from ragcn.core.errors import RagcnError, check_choice
+from ragcn.core.files import PathLike
+from ragcn.core.layouts import SkeletonLike
+from ragcn.data import folder
 from ragcn.data.dataset import Dataset
+from ragcn.data.datasets import ntu, nw_ucla, sbu, utd_mhad
+from ragcn.data.formats import ctrgcn, pyskl, stgcn
+from ragcn.data.formats.readers import READERS
 from ragcn.data.labels import is_label_table
 from ragcn.data.options import ReadOptions
-from ragcn.data.readers import READERS
-from ragcn.data.sources import File, data_folder, list_files
 from ragcn.data.splits import with_test_subjects
-from ragcn.errors import RagcnError, check_choice
-from ragcn.files import PathLike
-from ragcn.layouts import SkeletonLike
+from ragcn.data.storage.sources import File, data_folder, list_files
 
 # For each name: its loader, the names of its folder or zip, and where to get it.
 _PUBLISHED: dict[str, tuple[Callable[[str, Path, int | None], Dataset], tuple[str, ...], str]] = {
@@ -135,7 +137,7 @@ def _existing(path: PathLike) -> Path:
 
 def _load_named(name: str, root: PathLike | None, workers: int | None) -> Dataset:
     if name == "demo":
-        from ragcn.data.demo import load_demo
+        from ragcn.data.datasets.demo import load_demo
 
         return load_demo()
     load, stems, origin = _PUBLISHED[name]

@@ -8,13 +8,13 @@ from typing import overload
 
 import numpy as np
 
-from ragcn.clip import Clip, joint_sources
+from ragcn.core.clip import Clip, joint_sources
+from ragcn.core.errors import RagcnError, check_choice
+from ragcn.core.layouts import SkeletonLike, layout
+from ragcn.core.skeleton import Skeleton
 from ragcn.data.entry import Entry as Entry
 from ragcn.data.entry import Note
 from ragcn.data.report import Report
-from ragcn.errors import RagcnError, check_choice
-from ragcn.layouts import SkeletonLike, layout
-from ragcn.skeleton import Skeleton
 
 
 class Clips(Sequence[Clip]):

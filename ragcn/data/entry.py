@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ragcn.clip import Clip
+from ragcn.core.clip import Clip
 
 
 class Facts(NamedTuple):

@@ -7,18 +7,18 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ragcn.clip import Clip
+from ragcn.core.clip import Clip
+from ragcn.core.errors import RagcnError
+from ragcn.core.layouts import layout
+from ragcn.core.skeleton import Skeleton
 from ragcn.data.dataset import Dataset, split_dataset
 from ragcn.data.entry import Note
+from ragcn.data.formats.readers import READERS, read_file
 from ragcn.data.labels import SPLITS, Labelled, read_labels
 from ragcn.data.options import ReadOptions
-from ragcn.data.readers import READERS, read_file
-from ragcn.data.sources import File
 from ragcn.data.splits import natural_key, with_default_split
-from ragcn.data.store import Job, convert
-from ragcn.errors import RagcnError
-from ragcn.layouts import layout
-from ragcn.skeleton import Skeleton
+from ragcn.data.storage.cache import Job, convert
+from ragcn.data.storage.sources import File
 
 _NUMBER = r"[-_ ]?0*(\d+)"
 # From the surest sign of a subject to the weakest: NTU's names, a word, and a letter that could also mean "session".

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ragcn.data.csv_header import LABEL, SUBJECT
-from ragcn.data.sources import File, blaming
-from ragcn.data.table import Table, column_named, read_table
-from ragcn.errors import RagcnError
-from ragcn.skeleton_mapping import words
+from ragcn.core.errors import RagcnError
+from ragcn.core.mapping import words
+from ragcn.data.formats.csv_header import LABEL, SUBJECT
+from ragcn.data.formats.delimited import Table, column_named, read_table
+from ragcn.data.storage.sources import File, blaming
 
 SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
     ("val", "valid", "validation", "eval"), "val"

@@ -5,11 +5,11 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ragcn.clip import Clip
-from ragcn.clip_input import CHANNELS
-from ragcn.errors import RagcnError, check_choice
-from ragcn.layouts import SkeletonLike, layout
-from ragcn.skeleton import UP_AXES, Skeleton
+from ragcn.core.clip import Clip
+from ragcn.core.clip_input import CHANNELS
+from ragcn.core.errors import RagcnError, check_choice
+from ragcn.core.layouts import SkeletonLike, layout
+from ragcn.core.skeleton import UP_AXES, Skeleton
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from ragcn.core.errors import RagcnError, check_choice
 from ragcn.data.dataset import Dataset, split_dataset
 from ragcn.data.entry import Entry, Note
-from ragcn.errors import RagcnError, check_choice
 
 _ONE_IN = 4
 _SPLIT = "split"  # names the note that says how the test clips were chosen

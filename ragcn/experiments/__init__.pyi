@@ -1,8 +1,8 @@
 from .runner import ablate as ablate
-from .summary import overview as overview
-from .summary import paired_difference as paired_difference
-from .summary import robustness_summary as robustness_summary
-from .summary import summarize as summarize
+from .seed_means import mean_over_seeds as mean_over_seeds
+from .seed_means import overview as overview
+from .seed_means import paired_difference as paired_difference
+from .seed_means import robustness_summary as robustness_summary
 from .sweeps import SWEEPS as SWEEPS
 from .tables import load_table as load_table
 from .tables import published as published

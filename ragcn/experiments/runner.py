@@ -8,15 +8,15 @@ from typing import Any
 import pandas as pd
 from tqdm.auto import tqdm
 
-from ragcn.checkpoint import RUN_MODEL, load_model
-from ragcn.config import Config
+from ragcn.core.config import Config
+from ragcn.core.errors import RagcnError, check_choice, check_type
+from ragcn.core.files import PathLike
 from ragcn.data.dataset import Dataset
-from ragcn.errors import RagcnError, check_choice, check_type
 from ragcn.evaluation import measured_on, robustness
 from ragcn.experiments.measures import latency, profile
 from ragcn.experiments.sweeps import SWEEPS
 from ragcn.experiments.tables import load_table, save_table
-from ragcn.files import PathLike
+from ragcn.models.checkpoint import RUN_MODEL, load_model
 from ragcn.nn.model import RAGCN
 from ragcn.training.fingerprint import data_fingerprint
 from ragcn.training.run import train

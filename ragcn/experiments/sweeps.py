@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ragcn.config import FEATURES, RECIPES
+from ragcn.core.config import FEATURES, RECIPES
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from ragcn.errors import RagcnError, check_choice
-from ragcn.files import PathLike, bundled, check_format_version, write_text
+from ragcn.core.errors import RagcnError, check_choice
+from ragcn.core.files import PathLike, bundled, check_format_version, write_text
 
 FORMAT_VERSION = 1
 STORED = bundled("figures/tables")

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor
 
-from ragcn.config import Config
+from ragcn.core.config import Config
 from ragcn.nn.prepare import Batch
 
 

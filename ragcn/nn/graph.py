@@ -5,8 +5,8 @@ import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 
+from ragcn.core.skeleton import Skeleton
 from ragcn.nn.kernels import mix_channels, mix_joints
-from ragcn.skeleton import Skeleton
 
 ALPHA = 1e-4
 

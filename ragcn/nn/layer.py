@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from jaxtyping import Float
 from torch import Tensor, nn
 
-from ragcn.config import Config
+from ragcn.core.config import Config
 from ragcn.nn.graph import GraphConv
 from ragcn.nn.kernels import Pointwise
 

@@ -10,9 +10,10 @@ import torch.nn.functional as F
 from jaxtyping import Bool, Float, Int
 from torch import Tensor, nn
 
-from ragcn.config import FRAMES_PER_STEP, Config
-from ragcn.errors import RagcnError
-from ragcn.layouts import layout
+from ragcn.core.config import FRAMES_PER_STEP, Config
+from ragcn.core.errors import RagcnError
+from ragcn.core.layouts import layout
+from ragcn.core.skeleton import Skeleton
 from ragcn.nn.activation import activation_map, next_mask, softmax_map
 from ragcn.nn.feature_map import FeatureMap
 from ragcn.nn.features import input_features
@@ -20,7 +21,6 @@ from ragcn.nn.graph import normalized_adjacency
 from ragcn.nn.prepare import Batch, Intake
 from ragcn.nn.reference import ReferenceBody
 from ragcn.nn.stream import Stream
-from ragcn.skeleton import Skeleton
 
 
 @dataclass(frozen=True)

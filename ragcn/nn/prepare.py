@@ -9,11 +9,11 @@ import torch.nn.functional as F
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
-from ragcn.clip import Clip
-from ragcn.config import FRAMES_PER_STEP, Config
-from ragcn.errors import RagcnError
+from ragcn.core.clip import Clip
+from ragcn.core.config import FRAMES_PER_STEP, Config
+from ragcn.core.errors import RagcnError
+from ragcn.core.skeleton import Skeleton
 from ragcn.nn.reference import ReferenceBody
-from ragcn.skeleton import Skeleton
 
 
 def existing_bodies(present: Bool[Tensor, "clip frame body joint"]) -> Bool[Tensor, "clip body"]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ragcn.clip import Clip, Positions
-from ragcn.errors import RagcnError
-from ragcn.skeleton import Skeleton
+from ragcn.core.clip import Clip, Positions
+from ragcn.core.errors import RagcnError
+from ragcn.core.skeleton import Skeleton
 
 _WEIGHT_PER_HOP = 1e-3  # a joint stands in for the centre only when all nearer ones are missing
 

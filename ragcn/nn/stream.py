@@ -7,7 +7,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor, nn
 
-from ragcn.config import Config
+from ragcn.core.config import Config
 from ragcn.nn.feature_map import FeatureMap
 from ragcn.nn.layer import Layer, Rows
 from ragcn.nn.padding import EmptyClip

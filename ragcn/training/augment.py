@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ragcn import degrade
-from ragcn.clip import Clip
-from ragcn.config import Config
+from ragcn.core.clip import Clip
+from ragcn.core.config import Config
 
 _MOST_TRIMMED = 0.12  # of the clip, at each end
 _MOST_TILT_DEGREES = 8

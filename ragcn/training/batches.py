@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from ragcn.clip import Clip
-from ragcn.config import Config
+from ragcn.core.clip import Clip
+from ragcn.core.config import Config
 from ragcn.nn.prepare import Batch, Intake
 from ragcn.training.augment import augment
 

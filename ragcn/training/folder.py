@@ -14,10 +14,10 @@ import torch
 import torch.distributed as dist
 from filelock import FileLock
 
-from ragcn.checkpoint import RUN_MODEL, save_model
+from ragcn.core.errors import RagcnError
+from ragcn.core.files import PathLike, atomic_path, check_format_version, write_text
 from ragcn.devices import Hardware
-from ragcn.errors import RagcnError
-from ragcn.files import PathLike, atomic_path, check_format_version, write_text
+from ragcn.models.checkpoint import RUN_MODEL, save_model
 from ragcn.nn.model import RAGCN
 
 FORMAT_VERSION = 1

@@ -10,9 +10,9 @@ import torch.distributed as dist
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
-from ragcn.clip import Clip
+from ragcn.core.clip import Clip
+from ragcn.core.errors import RagcnError
 from ragcn.devices import Hardware
-from ragcn.errors import RagcnError
 from ragcn.nn.model import RAGCN, loss
 from ragcn.training.batches import EpochBatches
 

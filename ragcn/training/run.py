@@ -9,14 +9,14 @@ import pandas as pd
 import torch
 from tqdm.auto import tqdm
 
-from ragcn.checkpoint import load_model
-from ragcn.clip import Clip
-from ragcn.config import Config
+from ragcn.core.clip import Clip
+from ragcn.core.config import Config
+from ragcn.core.errors import RagcnError
+from ragcn.core.files import PathLike
 from ragcn.data.dataset import Clips, Dataset
 from ragcn.devices import Hardware, hardware
-from ragcn.errors import RagcnError
 from ragcn.evaluation import evaluate
-from ragcn.files import PathLike
+from ragcn.models.checkpoint import load_model
 from ragcn.nn.model import RAGCN
 from ragcn.nn.reference import ReferenceBody
 from ragcn.training.fingerprint import data_fingerprint, even_sample, model_fingerprint

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from ragcn.clip import Clip
+from ragcn.core.clip import Clip
+from ragcn.core.errors import RagcnError, check_choice
 from ragcn.data.dataset import Clips
 from ragcn.data.report import shared_clips
-from ragcn.errors import RagcnError, check_choice
 
 
 def hold_out(clips: Iterable[Clip], subjects: Iterable[str | int] | str | int) -> tuple[Clips, Clips]:

@@ -6,8 +6,9 @@ import torch
 import ragcn
 import viz
 from ragcn import RagcnError, explain
-from ragcn.attribution import atlas, compare, coverage, summarize, trust
-from ragcn.attribution.agreement import rank_correlation, top_k_overlap
+from ragcn.attribution import atlas, compare, coverage, summarize
+from ragcn.attribution.metrics.agreement import rank_correlation, top_k_overlap
+from ragcn.attribution.metrics.sanity import randomised
 from ragcn.experiments import load_table, save_table
 
 
@@ -66,7 +67,7 @@ def test_a_comparison_of_an_ragcn(comparison):
 
 def test_randomising_makes_a_copy(model, make_clip):
     before = ragcn.predict(model, make_clip())
-    assert not np.allclose(ragcn.predict(trust.randomised(model, 0), make_clip()), before)
+    assert not np.allclose(ragcn.predict(randomised(model, 0), make_clip()), before)
     assert ragcn.predict(model, make_clip()).equals(before)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ragcn import RagcnError
-from ragcn.data import ntu, utd_mhad
+from ragcn.data.datasets import ntu, utd_mhad
 
 
 @pytest.fixture(autouse=True)

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_array_equal
 
-from benchmarks.ntu_files import person
 from ragcn import RagcnError, load_dataset
-from ragcn.data.pickles import load_plain
+from ragcn.data.formats.pickles import load_plain
+from tests.support.ntu_files import person
 
 NAMES = ["S001C001P001R001A007", "S001C002P003R001A058"]
 LABELS = [6, 57]

@@ -4,10 +4,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from ragcn.data.demo import load_demo
-from ragcn.data.demo.actions import ACTIONS
-from ragcn.data.demo.body import SIDES, SKELETON
-from ragcn.data.demo.scene import SENSOR_HEIGHT, seeded, stage
+from ragcn.data.datasets.demo import load_demo
+from ragcn.data.datasets.demo.actions import ACTIONS
+from ragcn.data.datasets.demo.body import SIDES, SKELETON
+from ragcn.data.datasets.demo.scene import SENSOR_HEIGHT, seeded, stage
 
 
 @pytest.fixture(scope="module")

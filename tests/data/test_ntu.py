@@ -5,9 +5,10 @@ import zipfile
 import pytest
 from numpy.testing import assert_array_equal
 
-from benchmarks.ntu_files import frames_of, person, skeleton_text
 from ragcn import RagcnError, load_dataset, read_clip
-from ragcn.data import ntu, store
+from ragcn.data.datasets import ntu
+from ragcn.data.storage import cache
+from tests.support.ntu_files import frames_of, person, skeleton_text
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Found .* of the data set's")
 
@@ -114,7 +115,7 @@ def test_only_changed_files_are_read_again(folder, reads):
 
 
 def test_an_interrupted_conversion_resumes(folder, reads, monkeypatch):
-    monkeypatch.setattr(store, "SHARD_CLIPS", 2)
+    monkeypatch.setattr(cache, "SHARD_CLIPS", 2)
     read = ntu.read
 
     def interrupted(file, options):

@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from benchmarks.ntu_files import FIRST_ID, frames_of, person, skeleton_text
 from ragcn import RagcnError, read_clip
-from ragcn.data.decimals import Words
-from ragcn.data.ntu_file import parse
+from ragcn.data.formats.decimals import Words
+from ragcn.data.formats.ntu_file import parse
+from tests.support.ntu_files import FIRST_ID, frames_of, person, skeleton_text
 
 A, B, C = FIRST_ID, FIRST_ID + 1, FIRST_ID + 2  # equal as float64
 

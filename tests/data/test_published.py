@@ -13,7 +13,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import savemat
 
 from ragcn import RagcnError, load_dataset, read_clip
-from ragcn.data import describe, download, ntu, sbu, utd_mhad
+from ragcn.data import describe
+from ragcn.data.datasets import ntu, sbu, utd_mhad
+from ragcn.data.storage import download
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Found .* of the data set's")
 

@@ -9,8 +9,8 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 
 from ragcn import Clip, RagcnError, Skeleton, read_clip
+from ragcn.core.layouts import LAYOUTS
 from ragcn.data import write_csv
-from ragcn.layouts import LAYOUTS
 
 LEG = Skeleton(["left hip", "left knee", "left foot"], [(0, 1), (1, 2)])
 VALUES = np.arange(12).reshape(2, 1, 3, 2) + 0.5

@@ -8,12 +8,12 @@ import ragcn
 from ragcn import RagcnError
 from ragcn.experiments import (
     load_table,
+    mean_over_seeds,
     overview,
     paired_difference,
     published,
     robustness_summary,
     save_table,
-    summarize,
 )
 from ragcn.experiments.measures import top_fifth_share
 from ragcn.training.loop import Stage
@@ -55,7 +55,9 @@ def test_bad_requests_say_what_is_valid(ablate, tmp_path):
 
 def test_intervals_are_students_and_differences_are_paired():
     table = pd.DataFrame({"streams": [1] * 3 + [2] * 3, "seed": [0, 1, 2, 2, 1, 0], "value": [1, 2, 3, 3.5, 2.5, 1.5]})
-    assert summarize(table, "streams").iloc[0].tolist() == pytest.approx([1, 2, 2 - 2.4841, 2 + 2.4841, 3], abs=1e-4)
+    assert mean_over_seeds(table, "streams").iloc[0].tolist() == pytest.approx(
+        [1, 2, 2 - 2.4841, 2 + 2.4841, 3], abs=1e-4
+    )
     assert paired_difference(table, "streams", 1).iloc[0].tolist() == [2, 0.5, 0.5, 0.5, 3]
 
 

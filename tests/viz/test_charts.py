@@ -4,7 +4,7 @@ import pytest
 import ragcn
 import viz
 from ragcn import RagcnError
-from viz.scene import scene
+from viz.drawing.scene import scene
 
 ODD = "</script><b>$x_1$"
 

@@ -12,8 +12,8 @@ from playwright.sync_api import expect
 
 import ragcn
 import viz
-from benchmarks.lab import CHROMIUM, chromium, jupyterlab, watched_page
-from viz.scene import scene
+from tests.support.lab import CHROMIUM, chromium, jupyterlab, watched_page
+from viz.drawing.scene import scene
 
 pytestmark = [pytest.mark.browser, pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium on PATH")]
 

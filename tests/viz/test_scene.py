@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 import ragcn
-from viz.keyframes import key_frames
-from viz.scene import scene
+from viz.drawing.keyframes import key_frames
+from viz.drawing.scene import scene
 
 
 def joint(shown, clip, name):

@@ -6,12 +6,12 @@ from matplotlib.collections import LineCollection
 
 import ragcn
 import viz
-from ragcn.experiments import load_table, summarize
+from ragcn.experiments import load_table, mean_over_seeds
 
 
 def test_the_streams_chart_draws_the_tables_means_and_intervals_apart_from_the_papers():
     table = load_table("streams")
-    expected = summarize(table.query("metric == 'accuracy' and stream == 0"), "streams")
+    expected = mean_over_seeds(table.query("metric == 'accuracy' and stream == 0"), "streams")
     _, _, ours, theirs, *_ = viz.stream_ablation(table).axes
     means = [line.get_ydata() for line in ours.lines if line.get_marker() == viz.theme.STREAMS["fused"].marker]
     bars = [each for each in ours.collections if isinstance(each, LineCollection)][-1]

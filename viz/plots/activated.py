@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 from ragcn.attribution.explanation import Explanation
-from viz import paint, theme
-from viz.keyframes import Frames
+from viz import theme
+from viz.drawing import colouring
+from viz.drawing.keyframes import Frames
+from viz.drawing.scene import ViewLike
 from viz.plots.grid import skeleton_grid
-from viz.scene import ViewLike
 
 
 def activated_joints(
-    explanations: paint.Explanations,
+    explanations: colouring.Explanations,
     *,
     delta: float | None = None,
     frames: Frames = None,
@@ -26,17 +27,17 @@ def activated_joints(
     (Eq. 4 at `delta`), "heat" (signed scores) or "seen" (Eq. 5). `labels` name a list's explanations, and
     `each_stream` splits them into their streams too.
     """
-    found = paint.listed(explanations)
-    rows = paint.rows_of(explanations, mode, delta, labels, each_stream=each_stream, fused=mode == "heat")
-    title, facts = paint.caption(found, mode, delta)
+    found = colouring.listed(explanations)
+    rows = colouring.rows_of(explanations, mode, delta, labels, each_stream=each_stream, fused=mode == "heat")
+    title, facts = colouring.caption(found, mode, delta)
     if mode != "seen" and any(each.streams is not None and len(each.streams) > 1 for each in found):
-        if paint.by_stream(explanations, mode, each_stream):
+        if colouring.by_stream(explanations, mode, each_stream):
             title += ", stream by stream" + (" within one model" if len(found) == 1 else "")
             facts += _disagreement(found[0]) if len(found) == 1 else ""
         elif len({each.model for each in found}) == len(found) > 1:
             title += ", model by model"
     figure = skeleton_grid(rows, title=title, subtitle=facts, frames=frames, columns=columns, view=view)
-    return theme.record(figure, **paint.provenance(found, mode, delta))
+    return theme.record(figure, **colouring.provenance(found, mode, delta))
 
 
 def _disagreement(cam: Explanation) -> str:

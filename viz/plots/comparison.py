@@ -12,13 +12,14 @@ from matplotlib.colors import Normalize
 from matplotlib.ticker import PercentFormatter
 
 from ragcn.attribution.explanation import Explanation
-from ragcn.errors import RagcnError
-from viz import paint, theme
-from viz.keyframes import Frames
+from ragcn.core.errors import RagcnError
+from viz import theme
+from viz.drawing import colouring
+from viz.drawing.keyframes import Frames
+from viz.drawing.page_layout import LINE, MARGIN, PageLayout, text_width
+from viz.drawing.scene import ViewLike
 from viz.plots.evidence import CONTROL, Evidence, caption, method_labels, summary_of
 from viz.plots.grid import skeleton_grid
-from viz.scene import ViewLike
-from viz.sheet import LINE, MARGIN, Sheet, text_width
 
 _AGREEMENTS = {"rank_correlation": "Rank correlation of cells", "top_k_overlap": "Overlap of the top fifth of joints"}
 _CURVES = {"deletion": (0, "top joints deleted (lower is better)"), "insertion": (1, "top joints restored (higher)")}
@@ -34,15 +35,15 @@ def method_rows(
     labels: Sequence[str] | None = None,
 ) -> theme.PrintFigure:
     """A row for each explanation of one clip, over the same frames, each on its own colour scale."""
-    found = paint.listed(explanations)
+    found = colouring.listed(explanations)
     if labels is None and len({each.method for each in found}) == len(found):
-        labels = [paint.method_name(each.method) for each in found]
+        labels = [colouring.method_name(each.method) for each in found]
     rows = [
         replace(row, note=_note(each))
-        for row, each in zip(paint.rows_of(found, "heat", None, labels), found, strict=True)
+        for row, each in zip(colouring.rows_of(found, "heat", None, labels), found, strict=True)
     ]
-    title = paint.caption(found, "heat", None)[0] + ", method by method"
-    facts = [paint.clip_caption(found[0].clip), ", ".join(dict.fromkeys(each.model for each in found))]
+    title = colouring.caption(found, "heat", None)[0] + ", method by method"
+    facts = [colouring.clip_caption(found[0].clip), ", ".join(dict.fromkeys(each.model for each in found))]
     facts += [f"baseline: {name}" for name in dict.fromkeys(each.baseline for each in found) if name]
     if frames is None and columns == 2 and len(rows) > 6 and found[0].clip.bodies == 1:
         frames = min(8, found[0].clip.frames)  # many rows make small skeletons, with room for more
@@ -64,7 +65,7 @@ def agreement_matrix(agreement: Evidence) -> theme.PrintFigure:
     subject = "streams" if names[0] == "stream 1" else "methods"
     margin = np.nan_to_num((table["high"] - table["low"]) / 2).max()
     facts = caption(table, intervals=False) + (f"; 95% intervals are ±{margin:.2f} or less" if margin else "")
-    sheet = Sheet(2, f"How far the {subject} agree", facts)
+    sheet = PageLayout(2, f"How far the {subject} agree", facts)
     widest = max(map(text_width, labels))
     left, gap = MARGIN + widest + 0.08, 0.12
     room = (sheet.width - left - MARGIN - gap) / 2
@@ -104,7 +105,7 @@ def faithfulness_curves(curves: Evidence) -> theme.PrintFigure:
     methods = [method for method in table["method"].unique() if method != "random"]
     if not methods:
         raise RagcnError("These curves are all of the random control. Compare at least one other method.")
-    sheet = Sheet(2, "Does the model need the joints that each method ranks highest?", caption(table))
+    sheet = PageLayout(2, "Does the model need the joints that each method ranks highest?", caption(table))
     across = math.ceil(len(methods) / math.ceil(len(methods) / _CURVES_ACROSS))
     left, gap, top = 0.52, 0.2, sheet.y
     width = (sheet.width - left - 0.18 + gap) / across - gap

@@ -5,12 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from ragcn.attribution.comparison import Comparison
-from ragcn.attribution.methods import METHODS
-from ragcn.attribution.summary import summarize
-from ragcn.errors import RagcnError
-from viz import paint, theme
-from viz.sheet import wrap
+from ragcn.attribution.dispatch import METHODS
+from ragcn.attribution.metrics.clip_means import summarize
+from ragcn.attribution.metrics.comparison import Comparison
+from ragcn.core.errors import RagcnError
+from viz import theme
+from viz.drawing import colouring
+from viz.drawing.page_layout import wrap
 
 Evidence = Comparison | pd.DataFrame  # a table may be per clip or a summary
 
@@ -40,4 +41,4 @@ def method_labels(methods: Sequence[str], width: float = 1.3) -> list[str]:
 
 
 def _name(method: str) -> str:
-    return paint.method_name(method) if method in METHODS or method.startswith("stream ") else method
+    return colouring.method_name(method) if method in METHODS or method.startswith("stream ") else method

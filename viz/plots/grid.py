@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from viz import theme
-from viz.keyframes import Frames, key_frames
-from viz.paint import Row
-from viz.scene import ViewLike
-from viz.sheet import LINE, MARGIN, Sheet, text_width
-from viz.stage import EDGE_LINE, Stage
+from viz.drawing.colouring import Row
+from viz.drawing.keyframes import Frames, key_frames
+from viz.drawing.page_layout import LINE, MARGIN, PageLayout, text_width
+from viz.drawing.scene import ViewLike
+from viz.drawing.skeleton_artist import EDGE_LINE, SkeletonArtist
 
 __all__ = ["Row", "skeleton_grid"]
 
@@ -29,9 +29,9 @@ def skeleton_grid(
     view: ViewLike = None,
 ) -> theme.PrintFigure:
     """Rows that show one clip, or degraded copies of it, with a legend for their colourings."""
-    stage = Stage(rows, view)
+    stage = SkeletonArtist(rows, view)
     shown = key_frames(stage.clip, frames)
-    sheet = Sheet(columns, title, subtitle)
+    sheet = PageLayout(columns, title, subtitle)
     beside = columns == 2  # one column has no room for labels beside the rows
     needed = max(text_width(row.label, theme.FONT_SIZE, bold=True) for row in rows)
     left = MARGIN + beside * float(np.clip(needed + 0.06, 0.9, 1.3))
@@ -61,7 +61,7 @@ def skeleton_grid(
     return theme.record(sheet.finish(), stage.clip, frames=shown, view=tuple(map(float, stage.view)))
 
 
-def _label(sheet: Sheet, row: Row, beside: float | None) -> float:
+def _label(sheet: PageLayout, row: Row, beside: float | None) -> float:
     """Write the row's label and note, in a column of width `beside` or else across the sheet; return their height."""
     room, top = beside or sheet.width - 2 * MARGIN, sheet.y - (0.06 if beside else 0.01)
     used = sheet.paragraph(MARGIN, top, row.label, room, size=theme.FONT_SIZE, bold=True)
@@ -73,7 +73,9 @@ def _label(sheet: Sheet, row: Row, beside: float | None) -> float:
     return sheet.y - top + used
 
 
-def _annotate(sheet: Sheet, stage: Stage, row: Row, cells: Iterable[tuple[int, np.ndarray]], width: float) -> None:
+def _annotate(
+    sheet: PageLayout, stage: SkeletonArtist, row: Row, cells: Iterable[tuple[int, np.ndarray]], width: float
+) -> None:
     for frame, centre in cells:
         if not row.clip.present[frame].any() and text_width("missing") < width:
             sheet.text(centre[0], centre[1], "missing", ha="center", va="center", color=theme.MUTED, style="italic")

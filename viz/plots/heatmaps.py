@@ -13,9 +13,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Colormap, Normalize
 
 from ragcn.attribution.explanation import Explanation
-from ragcn.errors import RagcnError
-from viz import paint, theme
-from viz.sheet import LINE, MARGIN, Sheet, text_width, wrap
+from ragcn.core.errors import RagcnError
+from viz import theme
+from viz.drawing import colouring
+from viz.drawing.page_layout import LINE, MARGIN, PageLayout, text_width, wrap
 
 _LABEL_PITCH = 0.112  # the least distance between labels, in inches
 _TALLEST = 14.0
@@ -30,7 +31,7 @@ def timeline(explanation: Explanation, *, delta: float | None = None, columns: i
     """Joints down, grouped by body part, and frames across, for each stream and fused. Activated cells are outlined."""
     if not isinstance(explanation, Explanation):
         raise RagcnError(f"Expected what ragcn.explain returns, not {type(explanation).__name__}.")
-    heats, actives = (paint.rows_of(explanation, mode, delta) for mode in ("heat", "activated"))
+    heats, actives = (colouring.rows_of(explanation, mode, delta) for mode in ("heat", "activated"))
     clip = explanation.clip
     parts = clip.skeleton.parts
     order = [joint for members in parts.values() for joint in members]
@@ -45,8 +46,8 @@ def timeline(explanation: Explanation, *, delta: float | None = None, columns: i
         counts = np.add.reduceat(clip.present[..., order].reshape(clip.frames, -1), starts, dtype=float)
         return (np.add.reduceat(cells, starts) / np.where(counts, counts, np.nan)).T
 
-    title = paint.caption([explanation], "heat", None)[0] + " over time"
-    sheet = Sheet(columns, title, paint.caption([explanation], "activated", delta)[1])
+    title = colouring.caption([explanation], "heat", None)[0] + " over time"
+    sheet = PageLayout(columns, title, colouring.caption([explanation], "activated", delta)[1])
     left = MARGIN + _widest(labels) + 0.06
     across = len(heats) if columns == 2 else 1
     width = (sheet.width - left - 0.12 + _GAP) / across - _GAP
@@ -78,17 +79,17 @@ def timeline(explanation: Explanation, *, delta: float | None = None, columns: i
     sheet.y -= 0.1
     entries = [("outline of activated cells", _OUTLINE)] + ([] if clip.present.all() else [_BLANK])
     sheet.legend(entries, (heats[0].paint.scale, theme.DIVERGING, Normalize(-1, 1)))
-    return theme.record(sheet.finish(), **paint.provenance([explanation], "activated", delta))
+    return theme.record(sheet.finish(), **colouring.provenance([explanation], "activated", delta))
 
 
 @theme.style()
 def atlas(shares: xr.DataArray, *, columns: int = 2) -> theme.PrintFigure:
     """What `ragcn.attribution.atlas` returns: classes down and joints across, for each stream."""
-    shares = paint.by_part(shares)
+    shares = colouring.by_part(shares)
     parts = [str(part) for part in shares["part"].values] if "part" in shares.coords else []
     values = shares.to_numpy()
     streams, count, joints = values.shape
-    sheet = Sheet(columns, "Where each class is recognised", paint.table_caption(shares.attrs))
+    sheet = PageLayout(columns, "Where each class is recognised", colouring.table_caption(shares.attrs))
     classes = _fitted(shares["class"].values, 0.24 * sheet.width)
     left = MARGIN + _widest(classes) + 0.06
     room = sheet.width - left - MARGIN + _GAP
@@ -133,7 +134,9 @@ def confusion_matrix(counts: pd.DataFrame, *, columns: int | None = None) -> the
     shares = values / values.sum(axis=1, keepdims=True).clip(min=1)
     correct = f"{values.trace() / values.sum():.1%} of {values.sum():.0f} clips correct"
     columns = columns or (1 if len(classes) <= 12 else 2)
-    sheet = Sheet(columns, "Confusion matrix", " · ".join(filter(None, [paint.table_caption(counts.attrs), correct])))
+    sheet = PageLayout(
+        columns, "Confusion matrix", " · ".join(filter(None, [colouring.table_caption(counts.attrs), correct]))
+    )
     labels = _fitted(classes, 0.26 * sheet.width)
     left = MARGIN + LINE + _widest(labels) + 0.08
     side = min(sheet.width - left - MARGIN, 0.45 * len(classes) + 0.4)
@@ -163,7 +166,7 @@ def _widest(labels: Sequence[str]) -> float:
     return max(map(text_width, labels))
 
 
-def _title(sheet: Sheet, left: float, width: float, text: str) -> None:
+def _title(sheet: PageLayout, left: float, width: float, text: str) -> None:
     sheet.paragraph(left + width / 2, sheet.y, text, width, size=theme.FONT_SIZE, bold=True, lines=1, ha="center")
 
 

@@ -6,15 +6,15 @@ import numpy as np
 from matplotlib.collections import LineCollection
 
 from ragcn import degrade
-from ragcn.clip import Clip
-from ragcn.errors import RagcnError
+from ragcn.core.clip import Clip
+from ragcn.core.errors import RagcnError
 from viz import theme
-from viz.keyframes import Frames, key_frames, motion
-from viz.paint import Key, Paint, Row, clip_caption
+from viz.drawing.colouring import Key, Paint, Row, clip_caption
+from viz.drawing.keyframes import Frames, key_frames, motion
+from viz.drawing.page_layout import MARGIN, PageLayout
+from viz.drawing.scene import ViewLike
+from viz.drawing.skeleton_artist import SkeletonArtist
 from viz.plots.grid import skeleton_grid
-from viz.scene import ViewLike
-from viz.sheet import MARGIN, Sheet
-from viz.stage import Stage
 
 _BONE, _DIFFERENCE = theme.PALETTE[4], theme.PALETTE[1]
 _DASHED: dict[str, Any] = {"color": _DIFFERENCE, "linewidth": 0.7, "linestyle": (0, (3, 1.5))}
@@ -33,8 +33,8 @@ def input_features(
     (frame,) = key_frames(clip, [int(motion(clip)[:-1].argmax()) if frame is None else frame])
     if frame == clip.frames - 1:
         raise RagcnError(f"Frame {frame} is the last of {clip.name}, so it has no displacement. Choose an earlier one.")
-    stage = Stage([Row("", clip)], view)
-    sheet = Sheet(columns, "Input features", f"{clip_caption(clip)} · t = frame {frame}")
+    stage = SkeletonArtist([Row("", clip)], view)
+    sheet = PageLayout(columns, "Input features", f"{clip_caption(clip)} · t = frame {frame}")
     width = (sheet.width - 2 * MARGIN) / 2
     height = stage.fit([frame, frame + 1], 0.7 * width, 2.3)
     left, right = (np.array([MARGIN + width * across, sheet.y - height / 2]) for across in (0.5, 1.5))

@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from ragcn.core.errors import check_choice
 from ragcn.degrade import KINDS
-from ragcn.errors import check_choice
 from ragcn.experiments.tables import published
 from viz import theme
+from viz.drawing.page_layout import PageLayout
 from viz.plots.seeds import check_sweep, finish, key, panels, percent, points, sheet_for
-from viz.sheet import Sheet
 
 _LABELS = {
     "frame": ("Frame occlusion", "share of frames hidden"),
@@ -50,14 +50,14 @@ def published_robustness(benchmark: str = "NTU 60 CS") -> theme.PrintFigure:
     facts = f"Published by Song et al. (2020) for {benchmark}; not measured here. A share of 0.1 is 10 frames."
     if ((rows["table"] == "X") & rows["note"].notna()).any():
         facts += " The 1s row for σ = 0.05 m is plotted as printed, but repeats its row for random occlusion."
-    sheet = Sheet(2, "The paper's Tables V-X", facts)
+    sheet = PageLayout(2, "The paper's Tables V-X", facts)
     marks = {f"{count}s RA-GCN": theme.STREAMS[count] for count in (1, 2, 3)} | {"ST-GCN": theme.mark(7)}
     _draw(sheet, [(rows[rows["model"] == model], mark) for model, mark in marks.items()])
     sheet.legend([key(model, mark) for model, mark in marks.items()])
     return theme.record(sheet.finish(), source="published", dataset=benchmark)
 
 
-def _draw(sheet: Sheet, series: list[tuple[pd.DataFrame, theme.Mark]]) -> None:
+def _draw(sheet: PageLayout, series: list[tuple[pd.DataFrame, theme.Mark]]) -> None:
     known = series[0][0]
     kinds = [kind for kind in KINDS if kind in set(known["kind"])]
     for start in range(0, len(kinds), 3):

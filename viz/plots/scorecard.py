@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from viz import theme
+from viz.drawing.page_layout import LINE, MARGIN, PageLayout, text_width
 from viz.plots.evidence import CONTROL, Evidence, caption, method_labels, summary_of
-from viz.sheet import LINE, MARGIN, Sheet, text_width
 
 
 class _Panel(NamedTuple):
@@ -57,7 +57,7 @@ def scorecard(scores: Evidence, localisation: Evidence | None = None) -> theme.P
     methods = list(own["method"].unique())
     metrics = [metric for metric in _PANELS if table.loc[table["metric"] == metric, "clips"].any()]
     labels = method_labels(methods)
-    sheet = Sheet(2, "Which attribution method to trust", facts)
+    sheet = PageLayout(2, "Which attribution method to trust", facts)
     left, gap, height = MARGIN + max(map(text_width, labels)) + 0.08, 0.2, _PITCH * len(methods)
     across = math.ceil(len(metrics) / math.ceil(len(metrics) / _ACROSS))
     width = (sheet.width - left - MARGIN - 0.06 + gap) / across - gap

@@ -8,10 +8,10 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ragcn.errors import RagcnError
-from ragcn.experiments.summary import interval
+from ragcn.core.errors import RagcnError
+from ragcn.experiments.seed_means import interval
 from viz import theme
-from viz.sheet import LINE, Sheet
+from viz.drawing.page_layout import LINE, PageLayout
 
 PUBLISHED = theme.Mark(theme.MUTED, "X", (1, 1.2))
 SEED_KEY = ("one seed", {"color": theme.GREY, "marker": "o", "markersize": 2.5})
@@ -22,7 +22,7 @@ def check_sweep(table: pd.DataFrame, sweep: str, columns: Sequence[str]) -> None
         raise RagcnError(f'Expected the table of ragcn.ablate("{sweep}", ...), with columns {", ".join(columns)}.')
 
 
-def sheet_for(table: pd.DataFrame, title: str) -> Sheet:
+def sheet_for(table: pd.DataFrame, title: str) -> PageLayout:
     facts, seeds = table.attrs, table["seed"].nunique() if "seed" in table else 1
     parts = [facts["model"]] if "model" in facts else []
     if "test_clips" in facts:
@@ -31,17 +31,17 @@ def sheet_for(table: pd.DataFrame, title: str) -> Sheet:
     if "config" in facts:
         parts.append("width {width}, {frames} frames, {epochs} epochs".format(**facts["config"]))
     parts.append(f"means of {seeds} seeds with 95% t intervals" if seeds > 1 else "one run")
-    return Sheet(2, title, " · ".join(parts))
+    return PageLayout(2, title, " · ".join(parts))
 
 
-def finish(sheet: Sheet, table: pd.DataFrame, legend: Sequence[tuple[str, dict[str, Any]]]) -> theme.PrintFigure:
+def finish(sheet: PageLayout, table: pd.DataFrame, legend: Sequence[tuple[str, dict[str, Any]]]) -> theme.PrintFigure:
     sheet.legend(legend)
     known = {name: table.attrs.get(name) for name in ("sweep", "model", "dataset", "source", "commit")}
     return theme.record(sheet.finish(), **known)
 
 
 def panels(
-    sheet: Sheet, titles: Sequence[str], height: float = 1.5, left: float = 0.5, gap: float = 0.55
+    sheet: PageLayout, titles: Sequence[str], height: float = 1.5, left: float = 0.5, gap: float = 0.55
 ) -> list[Axes]:
     """A row of titled axes, with room below them for ticks and a label."""
     width = (sheet.width - left - 0.1 + gap) / len(titles) - gap

@@ -9,8 +9,8 @@ from IPython.display import DisplayHandle
 from matplotlib.ticker import MaxNLocator
 
 from viz import theme
+from viz.drawing.page_layout import PageLayout
 from viz.plots.seeds import panels
-from viz.sheet import Sheet
 
 _CURVES = {"accuracy": "training clips, augmented", "validation_accuracy": "validation clips"}
 _SECONDS_BETWEEN_DRAWINGS = 2
@@ -19,7 +19,7 @@ _SECONDS_BETWEEN_DRAWINGS = 2
 @theme.style()
 def training_curves(history: pd.DataFrame) -> theme.PrintFigure:
     """Loss and accuracy by epoch, from `ragcn.read_history`. The loss jumps where Eq. 7 gains its stream terms."""
-    sheet = Sheet(2, "", "")
+    sheet = PageLayout(2, "", "")
     loss, accuracy = panels(sheet, ["Loss", "Accuracy (%)"])
     shown: dict[str, dict[str, Any]] = {
         column: {**theme.mark(index).line, "marker": None} for index, column in enumerate(_CURVES) if column in history

@@ -1,0 +1,1 @@
+"""Measures of how far an attribution method can be trusted."""

@@ -1,0 +1,24 @@
+"""Opens the clip or the data set that a command names."""
+
+import ragcn
+from ragcn.cli import flags
+from ragcn.cli.flags import Given
+from ragcn.core.errors import RagcnError, check_choice
+
+
+def read(source: str, reading: Given) -> "ragcn.Clip | ragcn.Dataset":
+    if not ragcn.data.is_clip_file(source):
+        return ragcn.load_dataset(source, **reading)
+    for name in reading:
+        check_choice("option for a single clip:", name, flags.CLIP)
+    return ragcn.read_clip(source, **reading)
+
+
+def choose_clip(source: str, name: str | None, reading: Given) -> "ragcn.Clip":
+    found = read(source, reading)
+    if isinstance(found, ragcn.Clip):
+        return found
+    clips = found.test + found.train
+    if name is None:
+        raise RagcnError(f"{source} holds {len(clips)} clips. Pick one with --clip, by its name or its class.")
+    return clips[name] if name in clips.names else clips.first(name)

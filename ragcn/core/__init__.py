@@ -1,0 +1,1 @@
+"""The shared vocabulary: clips, skeletons, settings, errors and files."""

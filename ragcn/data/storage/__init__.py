@@ -1,0 +1,1 @@
+"""Where data is found, downloaded to and cached."""

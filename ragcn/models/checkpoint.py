@@ -1,0 +1,87 @@
+"""Saving and loading models."""
+
+import json
+import os
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from ragcn.core.config import Config
+from ragcn.core.errors import RagcnError, check_type
+from ragcn.core.files import PathLike, atomic_path, check_format_version
+from ragcn.core.skeleton import Skeleton
+from ragcn.devices import choose_device
+from ragcn.models.original_checkpoints import import_checkpoint
+from ragcn.nn.model import RAGCN
+from ragcn.nn.reference import ReferenceBody
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).parent / "weights"
+RUN_MODEL = "model.safetensors"
+
+
+def shipped_models() -> list[str]:
+    return sorted(path.stem for path in SHIPPED.glob("*.safetensors"))
+
+
+def save_model(model: RAGCN, path: PathLike) -> None:
+    """Write one safetensors file with the weights and all else that is needed to use them."""
+    check_type("The first argument", model, RAGCN, "a model")
+    tensors = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
+    tensors["reference.pose"] = torch.tensor(model.reference.pose)
+    tensors["reference.bone_lengths"] = torch.tensor(model.reference.bone_lengths)
+    header = {
+        "format_version": FORMAT_VERSION,
+        "name": model.name,
+        "config": model.config.to_dict(),
+        "skeleton": model.skeleton.to_dict(),
+        "classes": model.classes,
+        "reference_size": model.reference.size,
+    }
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(save(tensors, {"ragcn": json.dumps(header)}))
+
+
+def load_model(source: PathLike, device: str = "cpu") -> RAGCN:
+    """Open a shipped model by name, a run folder, a saved model or one of the authors' `.pth.tar` files.
+
+    `device="auto"` puts it on a GPU if there is one.
+    """
+    check_type("source", source, str | os.PathLike, "a shipped model's name or a path")
+    is_shipped = source in shipped_models()
+    path = SHIPPED / f"{source}.safetensors" if is_shipped else Path(source).expanduser()
+    if path.is_dir():
+        if not (path / RUN_MODEL).exists():
+            raise RagcnError(f"{path} has no {RUN_MODEL}. If its run was interrupted, train again to finish it.")
+        path /= RUN_MODEL
+    if not path.exists():
+        raise RagcnError(f"{source} is not a file, a run folder or a shipped model ({', '.join(shipped_models())}).")
+    with path.open("rb") as file:
+        is_safetensors = file.read(9).endswith(b"{")  # whatever the user named it
+    is_authors = path.suffix.lower() in (".tar", ".pth", ".pt") and not is_safetensors
+    with torch.random.fork_rng(devices=[]):  # building a network draws initial weights
+        model = import_checkpoint(path) if is_authors else _read(path)
+    if is_shipped:
+        model.name = str(source)
+    return model.to(choose_device(device)).eval()
+
+
+def _read(path: Path) -> RAGCN:
+    try:
+        with safe_open(path, framework="pt") as file:
+            if "ragcn" not in (metadata := file.metadata() or {}):
+                raise RagcnError(f"{path} is not a ragcn model. If it is an explanation, use ragcn.Explanation.load.")
+            header = json.loads(metadata["ragcn"])
+            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+        check_format_version(path, header["format_version"], FORMAT_VERSION)
+        pose, bone_lengths = tensors.pop("reference.pose").numpy(), tensors.pop("reference.bone_lengths").numpy()
+        reference = ReferenceBody(pose, bone_lengths, header["reference_size"])
+        config, skeleton = Config(**header["config"]), Skeleton(**header["skeleton"])
+        built = config.replace(masks="stored") if "stored_masks" in tensors else config
+        model = RAGCN(built, skeleton, header["classes"], pose.shape[1], reference, header["name"])
+        model.load_state_dict(tensors)
+    except (SafetensorError, OSError, KeyError, TypeError, RuntimeError, json.JSONDecodeError) as error:
+        raise RagcnError(f"{path} is not a ragcn model, or is damaged: {error!r}") from error
+    return model.with_settings(masks=config.masks)

@@ -1,0 +1,1 @@
+"""Reference code and harnesses that the tests and the benchmarks share."""

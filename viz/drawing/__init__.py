@@ -1,0 +1,1 @@
+"""What every picture of a skeleton is made of."""

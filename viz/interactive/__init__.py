@@ -1,0 +1,1 @@
+"""Plotly charts, the canvas player and the notebook widgets."""
