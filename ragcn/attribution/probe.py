@@ -66,7 +66,7 @@ class Probe(nn.Module):
         features = input_features(batch, trace.model.skeleton.center, trace.model.config)
         logit = joints.new_full((len(joints),), self.bias)
         for index, stream in zip(self.indices, self.streams, strict=True):
-            logit = logit + stream(features * trace.masks[index, ..., None], batch)[0] @ self.through[index]
+            logit = logit + stream(features, batch, trace.masks[index, None])[0] @ self.through[index]
         return logit
 
     @torch.no_grad()

@@ -9,23 +9,34 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ragcn.core.errors import RagcnError, check_choice
+from ragcn.core.errors import RagcnError, check_choice, check_range
 from ragcn.core.files import PathLike
 
 FEATURES = ("raw", "relative", "displacement")
 FRAMES_PER_STEP = 4  # two layers of stride 2
 
+# How the paper trains and runs its later streams.
+PAPERS_MASKS: dict[str, Any] = {
+    "schedule": "together",
+    "training_masks": "own",
+    "masked_share": 1.0,
+    "masks": "predicted",
+}
+
 RECIPES: dict[str, dict[str, Any]] = {
     "default": {},
-    # Our network and optimiser under the conditions of Tables V-X: clean training clips, open gaps, equal streams.
-    "paper-protocol": {"fill_gaps": False, "train_degraded": False, "later_stream_weight": 1.0},
+    # Our network and optimiser under the conditions of Tables V-X: clean training clips and open gaps.
+    "paper-protocol": {"fill_gaps": False, "repair": False, "train_degraded": False},
     # Section IV-B as printed.
     "paper": {
+        **PAPERS_MASKS,
+        "pooling": "all",
+        "repair": False,
+        "calibrate": False,
         "width": 64,
         "max_distance": 2,
         "neighbour_importance": 1.0,
         "dropout": 0.5,
-        "later_stream_weight": 1.0,
         "frames": 300,
         "resample": False,
         "normalize": False,
@@ -37,10 +48,18 @@ RECIPES: dict[str, dict[str, Any]] = {
         "finetune_rate_share": 1.0,
         "weight_decay": 1e-4,
         "label_smoothing": 0.0,
-        "masked_share": 1.0,
         "augment": False,
         "train_degraded": False,
     },
+}
+
+# What format version 1 had no setting for, and so what its models and runs did.
+VERSION_1_SETTINGS: dict[str, Any] = {
+    "schedule": "together",
+    "training_masks": "own",
+    "pooling": "all",
+    "repair": False,
+    "calibrate": False,
 }
 
 
@@ -60,20 +79,23 @@ class Config:
     neighbour_importance: float = _setting(0.1, "Initial edge importance of a joint's neighbours", 0, 10)
     dropout: float = _setting(0.0, "Dropout between the graph and temporal convolutions", 0, 0.99)
     features: tuple[str, ...] = _setting(FEATURES, "Input features: raw, relative, displacement")
-    later_stream_weight: float = _setting(0.1, "Initial weight of each later stream in the output, against the first")
+    later_stream_weight: float = _setting(1.0, "Initial weight of each later stream in the output, against the first")
+    pooling: str = _setting("visible", "Which cells a stream averages", choices=("visible", "all"))
     # The activation module
     delta: float = _setting(0.3, "δ: the share of a map's peak above which a joint is activated")
     activation: str = _setting("threshold", "How CAM becomes a mask", choices=("threshold", "softmax", "none"))
-    masks: str = _setting("predicted", "Masks at inference", choices=("predicted", "none", "stored"))
+    masks: str = _setting("none", "Masks at inference", choices=("predicted", "none", "stored"))
     # From a clip to the network's input
     frames: int = _setting(32, "Frames that the network sees; a multiple of 4", 4, 4000)
     resample: bool = _setting(True, "Stretch every clip to that length, rather than pad it")
     normalize: bool = _setting(True, "Centre clips and scale them by body size")
     fill_gaps: bool = _setting(True, "Interpolate a joint over the frames in which it is missing")
+    repair: bool = _setting(True, "Leave out wild joints, ghost bodies and long waits, and join broken tracks")
     missing_aware: bool = _setting(True, "Set a feature to zero where it touches a missing joint")
     body_slots: int = _setting(0, "Pad to this many bodies, each with its own statistics; 0 takes any number", 0, 16)
     # Training
-    epochs: int = _setting(80, "Epochs of pretraining", 1, 100_000)
+    schedule: str = _setting("in_turn", "How the streams are trained", choices=("in_turn", "together"))
+    epochs: int = _setting(80, "Epochs of each stream, or of pretraining", 1, 100_000)
     pretrain: bool = _setting(True, "Train one stream first; otherwise all streams train for `epochs` from the start")
     finetune_share: float = _setting(0.25, "Epochs of fine-tuning, as a share of `epochs`", 0.001, 100)
     batch_size: int = _setting(16, "Clips in a step, over all processes", 1, 65_536)
@@ -83,6 +105,8 @@ class Config:
     weight_decay: float = _setting(0.05, "Weight decay", 0, 10)
     label_smoothing: float = _setting(0.1, "Label smoothing", 0, 0.9)
     masked_share: float = _setting(0.5, "Share of training clips whose later streams are masked")
+    training_masks: str = _setting("mixed", "Whose mask such a clip gets", choices=("mixed", "own", "random"))
+    calibrate: bool = _setting(True, "Fit the probabilities to subjects that one more stream is trained without")
     augment: bool = _setting(True, "Trim, warp in time, turn and stretch training clips")
     rotation: float = _setting(20.0, "Largest such turn about the vertical, in degrees", 0, 180)
     train_degraded: bool = _setting(True, "Hide frames, parts and joints of training clips, and jitter them")
@@ -95,8 +119,8 @@ class Config:
             low, high = field.metadata["range"]
             if isinstance(value, str):
                 check_choice(field.name, value, field.metadata["choices"])
-            elif not isinstance(value, tuple) and not low <= value <= high:
-                raise RagcnError(f"{field.name} must be between {low} and {high}, not {value}.")
+            elif not isinstance(value, tuple):
+                check_range(field.name, value, high, low=low)
         for feature in self.features or [None]:
             check_choice("feature", feature, FEATURES)
         if self.window % 2 == 0:
@@ -132,7 +156,7 @@ class Config:
 
     @property
     def stream_weights(self) -> list[float]:
-        """Masked streams fit their training clips as well as the first, but new ones far worse, so they start low."""
+        """Each stream's initial weight in the output layer. They add up to 1."""
         weights = [1.0] + [self.later_stream_weight] * (self.streams - 1)
         return [weight / sum(weights) for weight in weights]
 

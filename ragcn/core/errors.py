@@ -1,5 +1,6 @@
 """The error that bad input ends in."""
 
+import numbers
 from collections.abc import Collection
 from difflib import get_close_matches
 from types import UnionType
@@ -22,9 +23,12 @@ def check_choice(kind: str, value: object, valid: Collection[object]) -> None:
     raise RagcnError(f"Unknown {kind} {shown}.{hint} Choose from: {', '.join(names)}.")
 
 
-def check_range(name: str, value: float, high: float) -> None:
-    if not 0 <= value <= high:
-        raise RagcnError(f"The {name} must be between 0 and {high}, not {value}.")
+def check_range(name: str, value: object, high: float, *, low: float = 0, whole: bool = False) -> None:
+    """Refuse a `value` that is not a number from `low` to `high`, or not a whole one if that is asked for."""
+    if isinstance(value, numbers.Integral if whole else numbers.Real) and low <= float(value) <= high:
+        return
+    wanted = f"a whole number from {low} to {high}" if whole else f"between {low} and {high}"
+    raise RagcnError(f"{name} must be {wanted}, not {value!r}.")
 
 
 def check_type(name: str, value: object, kind: type | UnionType, wanted: str) -> None:

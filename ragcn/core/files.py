@@ -30,8 +30,11 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 def check_format_version(path: PathLike, found: object, supported: int) -> None:
-    if str(found) != str(supported):
-        raise RagcnError(f"{path} has format version {found}, and this ragcn reads version {supported}. Upgrade ragcn.")
+    """Refuse a file from a later release. The caller migrates earlier versions."""
+    if str(found) not in map(str, range(1, supported + 1)):
+        raise RagcnError(
+            f"{path} has format version {found}, and this ragcn reads up to version {supported}. Upgrade ragcn."
+        )
 
 
 def bundled(folder: str) -> Path:

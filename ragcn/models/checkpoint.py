@@ -8,7 +8,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from ragcn.core.config import Config
+from ragcn.core.config import VERSION_1_SETTINGS, Config
 from ragcn.core.errors import RagcnError, check_type
 from ragcn.core.files import PathLike, atomic_path, check_format_version
 from ragcn.core.skeleton import Skeleton
@@ -17,7 +17,7 @@ from ragcn.models.original_checkpoints import import_checkpoint
 from ragcn.nn.model import RAGCN
 from ragcn.nn.reference import ReferenceBody
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).parent / "weights"
 RUN_MODEL = "model.safetensors"
 
@@ -39,6 +39,7 @@ def save_model(model: RAGCN, path: PathLike) -> None:
         "skeleton": model.skeleton.to_dict(),
         "classes": model.classes,
         "reference_size": model.reference.size,
+        "logit_scale": model.logit_scale,
     }
     with atomic_path(path) as scratch:
         scratch.write_bytes(save(tensors, {"ragcn": json.dumps(header)}))
@@ -78,10 +79,11 @@ def _read(path: Path) -> RAGCN:
         check_format_version(path, header["format_version"], FORMAT_VERSION)
         pose, bone_lengths = tensors.pop("reference.pose").numpy(), tensors.pop("reference.bone_lengths").numpy()
         reference = ReferenceBody(pose, bone_lengths, header["reference_size"])
-        config, skeleton = Config(**header["config"]), Skeleton(**header["skeleton"])
+        config, skeleton = Config(**VERSION_1_SETTINGS | header["config"]), Skeleton(**header["skeleton"])
         built = config.replace(masks="stored") if "stored_masks" in tensors else config
         model = RAGCN(built, skeleton, header["classes"], pose.shape[1], reference, header["name"])
         model.load_state_dict(tensors)
+        model.logit_scale = header.get("logit_scale")
     except (SafetensorError, OSError, KeyError, TypeError, RuntimeError, json.JSONDecodeError) as error:
         raise RagcnError(f"{path} is not a ragcn model, or is damaged: {error!r}") from error
     return model.with_settings(masks=config.masks)

@@ -1,11 +1,18 @@
 """The activation module: from CAM to threshold and masks (Eq. 4 and 5)."""
 
 import torch
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, Shaped
 from torch import Tensor
+
+from ragcn.core.config import FRAMES_PER_STEP
 
 Scores = Float[Tensor, "clip step body joint"]
 Cells = Bool[Tensor, "clip step body joint"]
+
+
+def by_step(cells: Shaped[Tensor, "clip frame body joint"]) -> Shaped[Tensor, "clip step body joint"]:
+    """Each step of the last feature map covers four frames, and takes the largest of their values."""
+    return cells.unflatten(1, (-1, FRAMES_PER_STEP)).amax(dim=2)
 
 
 def activation_map(score: Scores, present: Cells, delta: float) -> Cells:

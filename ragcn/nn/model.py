@@ -10,11 +10,11 @@ import torch.nn.functional as F
 from jaxtyping import Bool, Float, Int
 from torch import Tensor, nn
 
-from ragcn.core.config import FRAMES_PER_STEP, Config
+from ragcn.core.config import Config
 from ragcn.core.errors import RagcnError
 from ragcn.core.layouts import layout
 from ragcn.core.skeleton import Skeleton
-from ragcn.nn.activation import activation_map, next_mask, softmax_map
+from ragcn.nn.activation import activation_map, by_step, next_mask, softmax_map
 from ragcn.nn.feature_map import FeatureMap
 from ragcn.nn.features import input_features
 from ragcn.nn.graph import normalized_adjacency
@@ -35,6 +35,7 @@ class RAGCN(nn.Module):
     """A model carries all that is needed to use it: settings, skeleton, class names and reference body."""
 
     stored_masks: Tensor
+    logit_scale: float | None = None  # what calibration has multiplied each stream's classifier by
 
     def __init__(
         self,
@@ -109,7 +110,7 @@ class RAGCN(nn.Module):
         for index, stream in enumerate(self.streams):
             if masks is not None:
                 mask = masks[:, index].expand_as(mask)
-            logits, feature_map = stream(x * mask[..., None], batch)
+            logits, feature_map = stream(x, batch, mask)
             scores.append(logits)
             seen.append(mask)
             feature_maps.append(feature_map)
@@ -125,7 +126,7 @@ class RAGCN(nn.Module):
     @torch.no_grad()
     def _activate(self, stream: Stream, feature_map: FeatureMap, classes: Tensor, batch: Batch) -> Tensor:
         score = feature_map.class_scores(stream.classifier.weight[classes])
-        present = batch.present.unflatten(1, (-1, FRAMES_PER_STEP)).any(dim=2)
+        present = by_step(batch.present)
         if self.config.activation == "softmax":
             return softmax_map(score, present)
         return activation_map(score, present, self.config.delta)

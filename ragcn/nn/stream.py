@@ -8,6 +8,7 @@ from jaxtyping import Float
 from torch import Tensor, nn
 
 from ragcn.core.config import Config
+from ragcn.nn.activation import by_step
 from ragcn.nn.feature_map import FeatureMap
 from ragcn.nn.layer import Layer, Rows
 from ragcn.nn.padding import EmptyClip
@@ -26,6 +27,7 @@ class Stream(nn.Module):
     def __init__(self, config: Config, adjacency: Tensor, channels: int, classes: int) -> None:
         super().__init__()
         self.slots, self.padded = config.body_slots, not config.resample
+        self.pools_visible = config.pooling == "visible"
         self.input_norm = nn.BatchNorm1d(max(self.slots, 1) * adjacency.shape[1] * channels)
         self.layers = nn.ModuleList()
         for index, factor in enumerate(WIDTH_FACTORS):
@@ -35,8 +37,14 @@ class Stream(nn.Module):
         self.classifier = nn.Linear(channels, classes)
         self._empty: tuple[object, list[Tensor], EmptyClip] | None = None
 
-    def forward(self, x: Float[Tensor, "clip frame body joint channel"], batch: Batch) -> tuple[Tensor, FeatureMap]:
-        """Class scores, and the feature map that they are pooled from."""
+    def forward(
+        self,
+        features: Float[Tensor, "clip frame body joint channel"],
+        batch: Batch,
+        mask: Float[Tensor, "#clip frame body joint"],
+    ) -> tuple[Float[Tensor, "clip class_"], FeatureMap]:
+        """Class scores from the features that `mask` lets through (Eq. 6), and the map that they are pooled from."""
+        x = features * mask[..., None]
         layers = cast(Sequence[Layer], self.layers)
         pooled, rows, rest = existing_bodies(batch.present) | bool(self.slots), batch.rows, None
         if not self.training and (self.padded or self.slots):
@@ -49,7 +57,8 @@ class Stream(nn.Module):
             y = self._input_rows(x, rows)
             for layer in layers:
                 y = layer(y)
-        feature_map = FeatureMap(y.permute(0, 2, 3, 1), rows, pooled, rest)
+        visible = by_step(mask.to(x.dtype) * batch.present).transpose(1, 2) if self.pools_visible else None
+        feature_map = FeatureMap(y.permute(0, 2, 3, 1), rows, pooled, rest, visible)
         return self.classifier(feature_map.mean().to(x.dtype)).to(x.dtype), feature_map
 
     def _input_rows(self, x: Tensor, rows: Tensor | None = None) -> Rows:

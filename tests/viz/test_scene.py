@@ -98,7 +98,7 @@ def test_the_foundations_import_lightly_and_change_no_settings():
     code = """
 import sys, matplotlib
 before = repr(matplotlib.rcParams)
-import viz.theme, viz.scene, viz.export
+import viz.theme, viz.drawing.scene, viz.export
 assert not {"torch", "seaborn", "plotly", "matplotlib.pyplot"} & set(sys.modules)
 assert repr(matplotlib.rcParams) == before
 """
