@@ -1,6 +1,7 @@
 from . import attribution as attribution
 from . import data as data
 from . import degrade as degrade
+from . import edit as edit
 from . import experiments as experiments
 from .attribution import Explanation as Explanation
 from .attribution import explain as explain
