@@ -105,7 +105,7 @@ class Config:
     weight_decay: float = _setting(0.05, "Weight decay", 0, 10)
     label_smoothing: float = _setting(0.1, "Label smoothing", 0, 0.9)
     masked_share: float = _setting(0.5, "Share of training clips whose later streams are masked")
-    training_masks: str = _setting("mixed", "Whose mask such a clip gets", choices=("mixed", "own", "random"))
+    training_masks: str = _setting("mixed", "Whose mask such a clip gets", choices=("mixed", "own", "shuffled"))
     calibrate: bool = _setting(True, "Fit the probabilities to subjects that one more stream is trained without")
     augment: bool = _setting(True, "Trim, warp in time, turn and stretch training clips")
     rotation: float = _setting(20.0, "Largest such turn about the vertical, in degrees", 0, 180)
@@ -153,6 +153,10 @@ class Config:
 
     def to_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
+
+    def differences(self, other: "Config") -> list[str]:
+        """The names of the settings in which the two differ."""
+        return [name for name in self.__dataclass_fields__ if getattr(self, name) != getattr(other, name)]
 
     @property
     def stream_weights(self) -> list[float]:

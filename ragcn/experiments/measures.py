@@ -3,41 +3,65 @@
 import math
 import statistics
 import time
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from ragcn.attribution import explain
 from ragcn.data.dataset import Clips
+from ragcn.degrade import NINE_CONDITIONS, Condition, parts_of
 from ragcn.evaluation import evaluate
 from ragcn.inference import logits
 from ragcn.nn.model import RAGCN
 
 _TIMED_CLIPS = 50
+_EXPLAINED_AT_ONCE = 256
+
+_Row = tuple[str, int, float]
 
 
-def profile(model: RAGCN, clips: Clips) -> pd.DataFrame:
+def profile(model: RAGCN, clips: Clips, seed: int = 0) -> pd.DataFrame:
     """Rows of (metric, stream, value), where stream 0 is the whole model. docs/results.md defines the metrics."""
-    masked = model.with_settings(masks="predicted")
-    evaluation = evaluate(masked, clips)
-    unmasked = evaluation if len(model.streams) == 1 else evaluate(model.with_settings(masks="none"), clips)
-    kept, covered, sharpness = [], [], []
-    for clip in clips:
-        cam = explain(masked, clip)
-        assert cam.seen is not None and cam.streams is not None
-        kept.append(cam.seen.to_numpy()[:, clip.present].mean(axis=1))
-        covered.append(cam.activated().to_numpy()[:, clip.present].any(axis=0).mean())
-        sharpness.append(top_fifth_share(cam.streams.to_numpy()[0]))
+    evaluation = evaluate(model, clips)
     rows = [
         ("accuracy", 0, evaluation.accuracy),
-        ("accuracy without masks", 0, unmasked.accuracy),
         *(("accuracy", stream, value) for stream, value in enumerate(evaluation.stream_accuracy, start=1)),
-        *(("kept", stream, value) for stream, value in enumerate(np.mean(kept, axis=0), start=1)),
-        ("covered", 0, np.mean(covered)),
-        ("sharpness", 1, pd.Series(sharpness).mean()),
+        *_degraded_accuracy(model, clips, seed),
+        *_activation(model, clips),
         ("parameters", 0, sum(parameter.numel() for parameter in model.parameters())),
     ]
     return pd.DataFrame(rows, columns=["metric", "stream", "value"])
+
+
+def _degraded_accuracy(model: RAGCN, clips: Clips, seed: int) -> list[_Row]:
+    def accuracies(conditions: Iterable[Condition]) -> list[float]:
+        return [evaluate(model, clips, condition, seed).accuracy for condition in conditions]
+
+    parts = accuracies(Condition("part", part) for part in parts_of(model.skeleton))
+    others = accuracies(condition for condition in NINE_CONDITIONS if condition.kind != "part")
+    return [
+        ("nine conditions", 0, statistics.mean(parts + others)),
+        ("worst part hidden", 0, min(parts)),
+        ("blocks 3 and 4", 0, statistics.mean(accuracies(Condition("block", level) for level in (3, 4)))),
+    ]
+
+
+def _activation(model: RAGCN, clips: Clips) -> list[_Row]:
+    """What the streams activate in the run that decides, averaged over the clips."""
+    rows: list[_Row] = []
+    for start in range(0, len(clips), _EXPLAINED_AT_ONCE):
+        for cam in explain(model, clips[start : start + _EXPLAINED_AT_ONCE]):
+            assert cam.streams is not None
+            active = cam.activated().to_numpy()[:, cam.clip.present]
+            for index, own in enumerate(active[1:], start=1):
+                left = ~active[:index].any(axis=0)
+                rows.append(("kept", index + 1, left.mean()))
+                rows.append(("new", index + 1, left[own].mean() if own.any() else math.nan))
+            rows.append(("covered", 0, active.any(axis=0).mean()))
+            rows.append(("sharpness", 1, top_fifth_share(cam.streams.to_numpy()[0])))
+    means = pd.DataFrame(rows).groupby([0, 1], sort=False, as_index=False).mean()
+    return list(means.itertuples(index=False, name=None))
 
 
 def top_fifth_share(score: np.ndarray) -> float:

@@ -1,8 +1,6 @@
 """Runs a sweep: trains what is missing, measures it, and returns one tidy table."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -14,24 +12,9 @@ from ragcn.core.files import PathLike
 from ragcn.data.dataset import Dataset
 from ragcn.evaluation import measured_on, robustness
 from ragcn.experiments.measures import latency, profile
-from ragcn.experiments.sweeps import SWEEPS
+from ragcn.experiments.shared_runs import SharedRuns
+from ragcn.experiments.sweeps import SWEEPS, variants
 from ragcn.experiments.tables import load_table, save_table
-from ragcn.models.checkpoint import RUN_MODEL, load_model
-from ragcn.nn.model import RAGCN
-from ragcn.training.fingerprint import data_fingerprint
-from ragcn.training.run import train
-
-# Pretraining ignores these, so runs that differ only in them share a baseline.
-_AFTER_PRETRAINING = (
-    "delta",
-    "activation",
-    "later_stream_weight",
-    "masks",
-    "pretrain",
-    "finetune_share",
-    "finetune_rate_share",
-    "masked_share",
-)
 
 
 def ablate(
@@ -40,24 +23,39 @@ def ablate(
     config: Config | None = None,
     *,
     out: PathLike = "runs/ablations",
-    seeds: Sequence[int] = (0, 1, 2),
+    seeds: Sequence[int] = range(5),
     shard: tuple[int, int] = (1, 1),
     device: str = "auto",
     precision: str = "auto",
     progress: bool = True,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Train each variant of `sweep` with each seed on `data.train`, and measure it on `data.test`.
+    """Train each variant of an experiment with each seed, and measure it on the test clips.
 
-    `settings` are as for `train`. Runs and their measurements are kept under `out`, so finished ones are skipped, an
-    interrupted one resumes, and all sweeps share them. `shard=(i, n)` does only the i-th of n parts; once the parts'
-    folders are in one place, a call without it gathers the table.
+    Runs and their measurements are kept under `out`. Finished runs are skipped, an interrupted one resumes, and all
+    sweeps share the streams that they have in common.
+
+    Args:
+        sweep: "streams", "delta", "masking", "components", "graph", "robustness" or "full-width".
+        data: A data set with training and test clips.
+        config: The settings that the variants start from.
+        out: The folder of runs.
+        seeds: The seeds. Runs with one seed share their first stream, so they can be compared in pairs.
+        shard: `(i, n)` does only the i-th of n parts. Once the parts' folders are in one place, a call without it
+            gathers the table.
+        device: As for `train`.
+        precision: As for `train`.
+        progress: Whether to show progress bars.
+        **settings: `recipe` and any field of `Config`. The sweep overrides those that it varies.
+
+    Returns:
+        A table with a row for each variant, seed and measurement. Its `attrs` say how it was made.
     """
     check_choice("sweep", sweep, SWEEPS)
     check_type("data", data, Dataset, "a data set with train and test clips")
     check_type("seeds", seeds, Iterable, "a list, such as range(3)")
-    base = Config.resolve(config, settings)
-    jobs = [(seed, variant) for seed in seeds for variant in SWEEPS[sweep]]
+    base = Config.resolve(config, settings).replace(calibrate=False)  # it changes no prediction
+    jobs = [(seed, variant) for seed in seeds for variant in variants(sweep, base)]
     part, parts = shard
     if not 1 <= part <= parts <= len(jobs):
         raise RagcnError(f"Shard {part}/{parts} does not exist: it needs 1 <= part <= parts <= {len(jobs)} runs.")
@@ -73,7 +71,7 @@ def ablate(
             measured = (
                 robustness(model, data.test, seed=seed, progress=False)
                 if sweep == "robustness"
-                else profile(model, data.test)
+                else profile(model, data.test, seed)
             )
             save_table(measured, path)
         table = load_table(path)
@@ -91,24 +89,3 @@ def ablate(
         "run_commits": sorted(filter(None, commits)),
     }
     return result
-
-
-class SharedRuns:
-    """Run folders named by their configuration and data, so that equal runs are trained once."""
-
-    def __init__(self, data: Dataset, out: PathLike, **options: Any) -> None:
-        self.data, self.out, self.options = data, Path(out).expanduser(), options
-        self.train_fingerprint, self.test_fingerprint = data_fingerprint(data.train), data_fingerprint(data.test)
-
-    def get(self, config: Config, always_finetune: bool = False) -> tuple[RAGCN, Path]:
-        pretraining = config.replace(streams=1, **{name: getattr(Config, name) for name in _AFTER_PRETRAINING})
-        if config.streams == 1 and not always_finetune:
-            return self._train(pretraining, None)
-        return self._train(config, self._train(pretraining, None)[0] if config.pretrain else None)
-
-    def _train(self, config: Config, baseline: RAGCN | None) -> tuple[RAGCN, Path]:
-        key = hashlib.sha256(repr((config, baseline is None, self.train_fingerprint)).encode()).hexdigest()[:12]
-        folder = self.out / f"{config.streams}s-seed{config.seed}-{key}"
-        if (folder / RUN_MODEL).exists():
-            return load_model(folder, self.options["device"]), folder
-        return train(self.data, config, out=folder, baseline=baseline, **self.options), folder

@@ -20,6 +20,7 @@ from ragcn.nn.reference import ReferenceBody
 FORMAT_VERSION = 2
 SHIPPED = Path(__file__).parent / "weights"
 RUN_MODEL = "model.safetensors"
+_LEARNT_IN_TRAINING = ("logit_scale", "longest_clip", "typical_clip", "fps")  # version 1 has none of them
 
 
 def shipped_models() -> list[str]:
@@ -39,7 +40,7 @@ def save_model(model: RAGCN, path: PathLike) -> None:
         "skeleton": model.skeleton.to_dict(),
         "classes": model.classes,
         "reference_size": model.reference.size,
-        "logit_scale": model.logit_scale,
+        **{name: getattr(model, name) for name in _LEARNT_IN_TRAINING},
     }
     with atomic_path(path) as scratch:
         scratch.write_bytes(save(tensors, {"ragcn": json.dumps(header)}))
@@ -83,7 +84,8 @@ def _read(path: Path) -> RAGCN:
         built = config.replace(masks="stored") if "stored_masks" in tensors else config
         model = RAGCN(built, skeleton, header["classes"], pose.shape[1], reference, header["name"])
         model.load_state_dict(tensors)
-        model.logit_scale = header.get("logit_scale")
+        for name in _LEARNT_IN_TRAINING:
+            setattr(model, name, header.get(name))
     except (SafetensorError, OSError, KeyError, TypeError, RuntimeError, json.JSONDecodeError) as error:
         raise RagcnError(f"{path} is not a ragcn model, or is damaged: {error!r}") from error
     return model.with_settings(masks=config.masks)

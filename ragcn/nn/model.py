@@ -1,6 +1,7 @@
 """The multi-stream network (Fig. 2) and its loss (Eq. 7)."""
 
 import copy
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self, cast
@@ -11,10 +12,10 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor, nn
 
 from ragcn.core.config import Config
-from ragcn.core.errors import RagcnError
+from ragcn.core.errors import RagcnError, check_range
 from ragcn.core.layouts import layout
 from ragcn.core.skeleton import Skeleton
-from ragcn.nn.activation import activation_map, by_step, next_mask, softmax_map
+from ragcn.nn.activation import activation_map, by_step, exchange, next_mask, softmax_map
 from ragcn.nn.feature_map import FeatureMap
 from ragcn.nn.features import input_features
 from ragcn.nn.graph import normalized_adjacency
@@ -36,6 +37,9 @@ class RAGCN(nn.Module):
 
     stored_masks: Tensor
     logit_scale: float | None = None  # what calibration has multiplied each stream's classifier by
+    longest_clip: int | None = None  # frames of the longest training clip
+    typical_clip: int | None = None  # and of the median one
+    fps: float | None = None  # the usual frame rate of the training clips
 
     def __init__(
         self,
@@ -55,12 +59,7 @@ class RAGCN(nn.Module):
             Stream(config, adjacency, coords * len(config.features), len(classes)) for _ in range(config.streams)
         ]
         self.streams = cast(Sequence[Stream], nn.ModuleList(streams))
-        self.fusion: nn.Linear | None = None
-        if config.streams > 1:
-            self.fusion = nn.Linear(len(classes) * config.streams, len(classes))
-            with torch.no_grad():
-                self.fusion.weight.copy_(torch.cat([torch.eye(len(classes)) * w for w in config.stream_weights], dim=1))
-                self.fusion.bias.zero_()
+        self.fusion = _output_layer(config, len(classes))
         if config.masks == "stored":
             shape = (config.streams, config.frames, max(config.body_slots, 1), len(self.skeleton.joints))
             self.register_buffer("stored_masks", torch.ones(shape))
@@ -77,6 +76,32 @@ class RAGCN(nn.Module):
         variant.config = self.config.replace(
             delta=self.config.delta if delta is None else delta, masks=masks or self.config.masks
         )
+        return variant
+
+    def first_streams(self, count: int) -> Self:
+        """The model that the first streams make on their own.
+
+        A stream that was trained in turn depends only on earlier ones, so a 4s model holds the 1s, 2s and 3s models.
+
+        Args:
+            count: How many streams to keep.
+
+        Returns:
+            A model that shares its weights with this one.
+        """
+        check_range("count", count, len(self.streams), low=1, whole=True)
+        if self.config.schedule != "in_turn":
+            raise RagcnError(f"The streams of model {self.name!r} were trained together, so they cannot be split.")
+        return self.with_streams(self.streams[:count])
+
+    def with_streams(self, streams: Sequence[Stream]) -> Self:
+        """This model with other streams, and an output layer that is their weighted mean."""
+        variant = copy.copy(self)
+        variant._modules = {}
+        variant.config = self.config.replace(streams=len(streams))
+        variant.name = re.sub(rf"\b{len(self.streams)}s\b", f"{len(streams)}s", self.name)
+        variant.streams = cast(Sequence[Stream], nn.ModuleList(streams))
+        variant.fusion = _output_layer(variant.config, len(self.classes), self.device)
         return variant
 
     @property
@@ -118,7 +143,9 @@ class RAGCN(nn.Module):
                 so_far = torch.stack([each * w for each, w in zip(scores, self.config.stream_weights, strict=False)])
                 classes = so_far.sum(dim=0).argmax(dim=1) if labels is None else labels
                 activated = self._activate(stream, feature_map, classes, batch)
-                mask = next_mask(mask, activated if masked is None else activated * masked[:, None, None, None])
+                if masked is not None:
+                    activated = exchange(activated, self.config.training_masks) * masked[:, None, None, None]
+                mask = next_mask(mask, activated)
         stream_logits = torch.stack(scores, dim=1)
         fused = scores[0] if self.fusion is None else self.fusion(stream_logits.flatten(1)).to(x.dtype)
         return Output(fused, stream_logits, torch.stack(seen, dim=1), feature_maps)
@@ -137,6 +164,17 @@ class RAGCN(nn.Module):
             f"<RAGCN {self.name!r}: {config.streams} stream(s), width {config.width}, {weights:,} parameters, "
             f"δ = {config.delta:g}, {config.masks} masks, {len(self.classes)} classes on {self.skeleton.name}>"
         )
+
+
+@torch.no_grad()
+def _output_layer(config: Config, classes: int, device: torch.device | None = None) -> nn.Linear | None:
+    """Fig. 2's last layer, set to the weighted mean of the streams. One stream needs none."""
+    if config.streams == 1:
+        return None
+    layer = nn.utils.skip_init(nn.Linear, classes * config.streams, classes, device=device or "cpu")
+    layer.weight.copy_(torch.cat([torch.eye(classes) * weight for weight in config.stream_weights], dim=1))
+    layer.bias.zero_()
+    return layer
 
 
 def loss(output: Output, labels: Int[Tensor, " clip"], label_smoothing: float = 0.0) -> Float[Tensor, ""]:

@@ -5,6 +5,7 @@ import pickle
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,25 @@ import torch
 import torch.distributed as dist
 from filelock import FileLock
 
+from ragcn.core.config import VERSION_1_SETTINGS, Config
 from ragcn.core.errors import RagcnError
 from ragcn.core.files import PathLike, atomic_path, check_format_version, write_text
 from ragcn.devices import Hardware
 from ragcn.models.checkpoint import RUN_MODEL, save_model
 from ragcn.nn.model import RAGCN
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# The settings whose default has changed since version 1.
+_NEW_DEFAULTS = (*VERSION_1_SETTINGS, "masks", "masked_share", "later_stream_weight")
+
+
+@dataclass
+class Progress:
+    """How far a run has got."""
+
+    history: list[dict[str, Any]] = field(default_factory=list)
+    stage: dict[str, Any] | None = None  # weights and optimiser of the stage that the last epoch belongs to
+    finished: dict[str, Any] = field(default_factory=dict)  # weights of the earlier stages, by name
 
 
 def read_history(run: PathLike) -> pd.DataFrame:
@@ -43,44 +56,56 @@ class RunFolder:
         return (self.path / RUN_MODEL).exists()
 
     @contextmanager
-    def claim(self, request: dict[str, Any]) -> Iterator[None]:
-        """Hold the folder for this request. A second job with the same request waits, then finds it finished."""
+    def claim(self, config: Config, inputs: dict[str, Any]) -> Iterator[Config]:
+        """Hold the folder, and yield the settings to train under. A second job waits, then finds the run finished."""
         if self.path.is_file():
             raise RagcnError(f"{self.path} is a file. Give a folder for the run.")
         self.path.mkdir(parents=True, exist_ok=True)
         first = self.hardware.rank == 0
         with FileLock(self.path / ".lock") if first else nullcontext():
-            self._check(json.loads(json.dumps(request)))
+            config = self._settle(config, inputs)
             if first and not self._started:
-                record = {"format_version": FORMAT_VERSION, **request, "environment": self._environment()}
+                record = {
+                    "format_version": FORMAT_VERSION,
+                    "config": config.to_dict(),
+                    "inputs": inputs,
+                    "environment": self._environment(),
+                }
                 write_text(self._record, json.dumps(record, indent=2) + "\n")
             if self.hardware.processes > 1:
                 dist.barrier()
-            yield
+            yield config
 
     @property
     def _started(self) -> bool:
         return self.finished or self._state.exists()
 
-    def _check(self, request: dict[str, Any]) -> None:
+    def _settle(self, config: Config, inputs: dict[str, Any]) -> Config:
+        """Refuse a request that differs from the run that has started here."""
         if not self._record.exists():
             if self._started or (self.path / "history.csv").exists():
                 raise RagcnError(f"{self.path} holds files that training would overwrite. Choose another folder.")
-            return
+            return config
         try:
             record = json.loads(self._record.read_text(encoding="utf-8"))
-            found, old = record["format_version"], record["config"] | record["inputs"]
+            found, old = record["format_version"], VERSION_1_SETTINGS | record["config"] | record["inputs"]
         except (ValueError, KeyError, TypeError) as error:
             raise RagcnError(f"{self._record} is not a ragcn run record, or is damaged: {error!r}") from error
         check_format_version(self._record, found, FORMAT_VERSION)
-        new = request["config"] | request["inputs"]
+        if not self._started:
+            return config
+        if found == 1:  # the call that started it must still continue it
+            unset = [name for name in _NEW_DEFAULTS if getattr(config, name) == getattr(Config, name)]
+            config = config.replace(**{name: old[name] for name in unset})
+        new = json.loads(json.dumps(config.to_dict() | inputs))
         changes = [
-            f"{name} is {old.get(name)!r}, not {value!r}" for name, value in new.items() if old.get(name) != value
+            f"{name} is {old[name]!r}, not {value!r}" for name, value in new.items() if old.get(name, value) != value
         ]
-        if changes and self._started:
+        if changes:
             raise RagcnError(
                 f"{self.path} holds another run: its {'; '.join(changes)}. Choose another folder, or delete it."
             )
+        return config
 
     def _environment(self) -> dict[str, Any]:
         return {
@@ -92,21 +117,20 @@ class RunFolder:
             "threads": torch.get_num_threads(),
         }
 
-    def load_progress(self) -> tuple[list[dict[str, Any]], dict[str, Any] | None]:
-        """The history so far, and the state of the stage that its last epoch belongs to."""
+    def load_progress(self) -> Progress:
         if not self._state.exists():
-            return [], None
+            return Progress()
         try:
             saved = torch.load(self._state, map_location="cpu", weights_only=True)
         except (pickle.UnpicklingError, RuntimeError, EOFError, OSError) as error:
             raise RagcnError(f"{self._state} is damaged. Delete it to train from the start.") from error
-        return saved["history"], saved["stage"]
+        return Progress(**saved)
 
-    def save_progress(self, history: list[dict[str, Any]], stage: dict[str, Any]) -> None:
+    def save_progress(self, progress: Progress) -> None:
         if self.hardware.rank == 0:
-            write_text(self.path / "history.csv", pd.DataFrame(history).to_csv(index=False))
+            write_text(self.path / "history.csv", pd.DataFrame(progress.history).to_csv(index=False))
             with atomic_path(self._state) as scratch:
-                torch.save({"history": history, "stage": stage}, scratch)
+                torch.save(vars(progress), scratch)
 
     def finish(self, model: RAGCN) -> None:
         if self.hardware.rank == 0:

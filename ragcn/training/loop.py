@@ -1,4 +1,4 @@
-"""One stage of training: pretraining the baseline, or fine-tuning all streams."""
+"""One stage of training: the optimiser, its schedule and the steps of an epoch."""
 
 import math
 from collections.abc import Sequence
@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 import torch
 import torch.distributed as dist
+from jaxtyping import Float
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError
 from ragcn.devices import Hardware
+from ragcn.nn.activation import exchange, next_mask
 from ragcn.nn.model import RAGCN, loss
+from ragcn.nn.prepare import Batch
 from ragcn.training.batches import EpochBatches
 
 _WARM_UP = 0.15
@@ -38,11 +41,27 @@ def start_from(baseline: RAGCN, model: RAGCN) -> None:
 
 
 class Stage:
-    def __init__(self, name: str, model: RAGCN, epochs: int, rate: float, hardware: Hardware) -> None:
-        self.name, self.epochs, self.rate, self.hardware = name, epochs, rate, hardware
+    """Trains one model for some epochs.
+
+    `series` keeps its random draws apart from other stages'. `hidden` is what earlier streams activate in each clip.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        model: RAGCN,
+        series: int,
+        hardware: Hardware,
+        *,
+        finetune: bool = False,
+        hidden: Float[Tensor, "clip step body joint"] | None = None,
+    ) -> None:
+        config = model.config
+        self.name, self.series, self.hardware, self.hidden = name, series, hardware, hidden
+        self.epochs = config.finetune_epochs if finetune else config.epochs
+        self.rate = rate = config.learning_rate * (config.finetune_rate_share if finetune else 1)
         self.model = model.to(hardware.device)
         self.network = nn.parallel.DistributedDataParallel(model) if hardware.processes > 1 else model
-        config = model.config
         self.optimizer: torch.optim.Optimizer
         if config.optimizer == "sgd":
             self.optimizer = torch.optim.SGD(model.parameters(), rate, momentum=0.9, weight_decay=config.weight_decay)
@@ -60,17 +79,19 @@ class Stage:
     def run_epoch(self, epoch: int, clips: Sequence[Clip], labels: Tensor) -> dict[str, float]:
         """Train for one epoch, counted from 0. Returns the mean loss and accuracy on the augmented clips."""
         config, hardware = self.model.config, self.hardware
-        seed = (config.seed, int(self.name == "finetune"), epoch)
+        seed = (config.seed, self.series, epoch)
         torch.manual_seed(int(np.random.SeedSequence([*seed, hardware.rank]).generate_state(1)[0]))
         batches = EpochBatches(clips, labels, config, self.model.prepare, seed, hardware.rank, hardware.processes)
         totals = torch.zeros(2, device=hardware.device)
+        hidden = None if self.hidden is None else exchange(self.hidden, config.training_masks)
         self.model.train()
         for step, (batch, targets, masked) in enumerate(DataLoader(batches, None, num_workers=hardware.loader_workers)):
             progress = (epoch + (step + 0.5) / len(batches)) / self.epochs
             self.optimizer.param_groups[0]["lr"] = self.rate * rate_factor(config.optimizer, progress)
-            targets = targets.to(hardware.device)
+            batch, targets, masked = (each.to(hardware.device) for each in (batch, targets, masked))
+            masks = None if hidden is None else _masks(hidden[batches.batches[step]], masked, batch)
             with hardware.autocast():
-                output = self.network(batch.to(hardware.device), labels=targets, masked=masked.to(hardware.device))
+                output = self.network(batch, masks=masks, labels=targets, masked=masked)
             value = loss(output, targets, config.label_smoothing)
             self.optimizer.zero_grad()
             self.scaler.scale(value).backward()
@@ -86,3 +107,8 @@ class Stage:
                 f"{config.learning_rate:g}), set precision to float32, or look for huge coordinates in the data."
             )
         return {"loss": mean_loss, "accuracy": accuracy}
+
+
+def _masks(hidden: Tensor, masked: Tensor, batch: Batch) -> Float[Tensor, "clip 1 frame body joint"]:
+    hidden = hidden[:, :, : batch.present.shape[2]] * masked[:, None, None, None]
+    return next_mask(torch.ones_like(batch.positions[..., 0]), hidden)[:, None]

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import ragcn
-from ragcn import RagcnError
+from ragcn import Config, RagcnError
+from ragcn.core.config import RECIPES
 from ragcn.experiments import (
     load_table,
     mean_over_seeds,
@@ -16,6 +17,7 @@ from ragcn.experiments import (
     save_table,
 )
 from ragcn.experiments.measures import top_fifth_share
+from ragcn.experiments.sweeps import SWEEPS, variants
 from ragcn.training.loop import Stage
 
 
@@ -29,7 +31,6 @@ def test_runs_share_baselines_and_shards_add_up(ablate, tmp_path, monkeypatch):
     whole = ablate("delta", tmp_path / "whole")
     assert sorted(path.name[:2] for path in (tmp_path / "whole").iterdir()) == ["1s"] + ["2s"] * 5
     kept = whole.query("metric == 'kept'").pivot(index="delta", columns="stream", values="value")
-    assert (kept[1] == 1).all()
     assert kept[2].is_monotonic_increasing
     assert (whole.attrs["source"], whole.attrs["config"]["width"]) == ("simulated", 4)
 
@@ -43,7 +44,27 @@ def test_runs_share_baselines_and_shards_add_up(ablate, tmp_path, monkeypatch):
 def test_the_control_trains_as_long_as_the_two_stream_model(ablate, tmp_path):
     assert len(overview(ablate("components", tmp_path))) == 10
     stages = {(run.name[:2], *ragcn.read_history(run)["stage"]) for run in tmp_path.iterdir()}
-    assert stages == {("1s", "train"), ("1s", "finetune"), ("2s", "finetune"), ("2s", "train")}
+    assert stages == {("1s", "stream 1"), ("1s", "finetune"), ("2s", "finetune"), ("2s", "train")}
+
+
+@pytest.mark.parametrize("sweep", ["robustness", "masking"])
+@pytest.mark.parametrize("recipe", list(RECIPES))
+def test_a_rows_recipe_is_the_one_that_was_trained(sweep, recipe):
+    base = Config.from_recipe(recipe, width=4, epochs=3)
+    found = variants(sweep, base)
+    assert recipe in {variant.columns["recipe"] for variant in found}
+    for variant in found:
+        labelled = Config.from_recipe(variant.columns["recipe"], width=4, epochs=3)
+        varied = {name for each in SWEEPS[sweep] for name in each.settings}
+        assert set(base.replace(**variant.settings).differences(labelled)) <= varied
+    with pytest.raises(RagcnError, match="train_degraded would no longer"):
+        variants(sweep, Config(train_degraded=False))
+
+
+def test_a_base_setting_cannot_change_what_a_label_says():
+    base = Config(activation="none", training_masks="shuffled")
+    ours = next(each for each in variants("masking", base) if each.columns["variant"] == "our masks")
+    assert base.replace(**ours.settings) == Config()
 
 
 def test_bad_requests_say_what_is_valid(ablate, tmp_path):

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -12,6 +14,11 @@ from ragcn.nn.prepare import Batch
 
 def batch_of(model, clips):
     return Batch.collate([model.prepare(clip) for clip in clips])
+
+
+def rows_of(batch, shape, cells):
+    """(clip, frame, body, joint) flags, in the shape in which a stream's first layer takes its nine features."""
+    return cells.transpose(1, 2).flatten(0, 1)[batch.rows].repeat_interleave(9, dim=-1).view(shape)
 
 
 @pytest.fixture(scope="module")
@@ -41,15 +48,18 @@ def test_cams_mean_plus_bias_is_the_logit(model, demo):
 def test_a_stream_receives_nothing_that_an_earlier_one_activated(model, few, by_label):
     batch, inputs = batch_of(model, few), []
     labels = torch.arange(len(few)) % 5 if by_label else None
-    hooks = [stream.register_forward_pre_hook(lambda _, args: inputs.append(args[0])) for stream in model.streams]
+    hooks = [
+        each.input_norm.register_forward_pre_hook(lambda _, args: inputs.append(args[0])) for each in model.streams
+    ]
     output = model(batch, labels=labels)
     for hook in hooks:
         hook.remove()
+    as_rows = partial(rows_of, batch, inputs[0].shape)
 
     taken = torch.zeros_like(batch.present)
     for index, stream in enumerate(model.streams):
-        assert (inputs[index][taken] == 0).all()
-        assert torch.equal(inputs[index][~taken], inputs[0][~taken])
+        assert (inputs[index][as_rows(taken)] == 0).all()
+        assert torch.equal(inputs[index][as_rows(~taken)], inputs[0][as_rows(~taken)])
         weighted = output.stream_logits * torch.tensor(model.config.stream_weights)[:, None]
         classes = labels if by_label else weighted[:, : index + 1].sum(dim=1).argmax(dim=1)
         score = output.feature_maps[index].class_scores(stream.classifier.weight[classes])

@@ -38,24 +38,26 @@ def test_training_learns_and_records_its_run(tmp_path, demo, device):
     assert not set(kept.subjects) & set(held.subjects)
     assert ragcn.evaluate(model, held).accuracy >= 0.8
     history, record = ragcn.read_history(tmp_path), json.loads((tmp_path / "run.json").read_text())
-    assert history["stage"].tolist() == ["pretrain"] * 12 + ["finetune"] * model.config.finetune_epochs
+    assert history["stage"].tolist() == ["calibration"] * 12 + ["stream 1"] * 12 + ["stream 2"] * 12
     assert history["validation_accuracy"].iloc[-1] == pytest.approx(ragcn.evaluate(model, held).accuracy)
     assert (record["format_version"], record["config"]["seed"], record["environment"]["torch"]) == (
-        1,
+        2,
         0,
         torch.__version__,
     )
     assert same_weights(ragcn.load_model(tmp_path), model)
 
 
-@pytest.mark.parametrize("settings", [{}, {"optimizer": "sgd", "dropout": 0.5, "precision": "float32"}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"optimizer": "sgd", "dropout": 0.5, "precision": "float32", "schedule": "together"}]
+)
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, few, tiny, settings):
     settings = tiny | settings | {"streams": 2, "finetune_share": 1.0}
-    for epochs in (1, 2, 3, 4):  # within each stage, between the two, and just before the model is saved
+    for epochs in range(1, 7):  # within each stage, between them, and just before the model is saved
         with pytest.raises(KeyboardInterrupt):
             ragcn.train(few, out=tmp_path, on_epoch=stop_after(epochs), **settings)
     assert same_weights(ragcn.train(few, out=tmp_path, **settings), ragcn.train(few, **settings))
-    assert ragcn.read_history(tmp_path)["epoch"].tolist() == [1, 2, 3, 4]
+    assert ragcn.read_history(tmp_path)["epoch"].tolist() == [1, 2, 3, 4, 5, 6]
 
 
 def test_a_killed_run_resumes_and_imported_no_drawing_library(tmp_path, few, tiny):
@@ -84,7 +86,7 @@ def test_a_finished_run_is_never_overwritten(tmp_path, few, tiny):
 
 
 def test_a_shared_baseline_equals_pretraining_and_the_seed_matters(few, tiny):
-    state = torch.get_rng_state()
+    state, tiny = torch.get_rng_state(), tiny | {"schedule": "together", "calibrate": False}
     baseline = ragcn.train(few, streams=1, **tiny)
     assert torch.equal(torch.get_rng_state(), state)
     assert same_weights(ragcn.train(few, streams=2, baseline=baseline, **tiny), ragcn.train(few, streams=2, **tiny))
@@ -94,7 +96,7 @@ def test_a_shared_baseline_equals_pretraining_and_the_seed_matters(few, tiny):
 
 
 def test_streams_without_masks_are_not_clones(few, tiny):
-    first, second = ragcn.train(few, streams=2, activation="none", **tiny).streams
+    first, second = ragcn.train(few, streams=2, activation="none", schedule="together", **tiny).streams
     assert not torch.allclose(first.classifier.weight, second.classifier.weight)
 
 
@@ -173,7 +175,7 @@ dist.destroy_process_group()
     )
     assert len({word for rank in "01" for word in (tmp_path / f"rank{rank}").read_text().split()}) == 1
     assert json.loads((tmp_path / "run" / "run.json").read_text())["environment"]["processes"] == 2
-    assert len(ragcn.read_history(tmp_path / "run")) == 3
+    assert len(ragcn.read_history(tmp_path / "run")) == 6
 
 
 def test_a_trained_model_is_named_apart_from_shipped_ones_and_other_runs(few, tiny, tmp_path):
