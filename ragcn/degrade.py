@@ -47,26 +47,29 @@ def block_height(clip: Clip, level: float) -> float:
 
 def occlude_random(clip: Clip, probability: float, seed: int | np.random.Generator = 0) -> Clip:
     """Hide each joint in each frame with this probability."""
-    return _hide(clip, _draw_joints(clip, probability, _generator(clip, seed)))
+    hidden = _draw_joints(clip, probability, _generator(clip, seed))
+    return _hide(clip, hidden.repeat(clip.positions.shape[-1]).reshape(clip.positions.shape))
 
 
 def jitter(clip: Clip, probability: float, sigma: float = 0.1, seed: int | np.random.Generator = 0) -> Clip:
     """Move each joint in each frame, with this probability, by Gaussian noise of `sigma` metres."""
     check_range("sigma", sigma, 10)
     generator = _generator(clip, seed)
-    moved = _draw_joints(clip, probability, generator)
-    noise = generator.standard_normal(clip.positions.shape, dtype=np.float32) * np.float32(
-        sigma * units_per_metre(clip)
-    )
-    return clip.with_positions(clip.positions + noise * moved[..., None])
+    moved = np.flatnonzero(_draw_joints(clip, probability, generator))
+    positions = clip.positions.copy()
+    cells = positions.reshape(-1, positions.shape[-1])
+    noise = generator.standard_normal(cells.shape, dtype=np.float32)
+    cells[moved] = cells.take(moved, axis=0) + noise.take(moved, axis=0) * np.float32(sigma * units_per_metre(clip))
+    return clip.with_positions(positions)
 
 
 def units_per_metre(clip: Clip) -> float:
     """1 for 3D clips of human size in metres. In any other unit, the body's longest side counts as 1.7 m."""
-    sides = np.fmax.reduce(clip.positions, axis=2) - np.fmin.reduce(clip.positions, axis=2)
-    sizes = sides.max(axis=-1)
-    size = float(np.median(sizes[sizes > 0])) if (sizes > 0).any() else _PERSON_METRES
-    return 1.0 if sides.shape[-1] == 3 and 0.5 <= size <= 3 else size / _PERSON_METRES
+    by_joint = np.ascontiguousarray(clip.positions.transpose(2, 3, 0, 1))  # a first axis is far quicker to reduce
+    sizes = (np.fmax.reduce(by_joint) - np.fmin.reduce(by_joint)).max(axis=0)
+    sizes = np.sort(sizes[sizes > 0])
+    size = float(sizes[(len(sizes) - 1) // 2] + sizes[len(sizes) // 2]) / 2 if sizes.size else _PERSON_METRES
+    return 1.0 if by_joint.shape[1] == 3 and 0.5 <= size <= 3 else size / _PERSON_METRES
 
 
 # For each kind: its table in the paper, and that table's levels.

@@ -11,6 +11,7 @@ import torch.distributed as dist
 from ragcn.core.errors import RagcnError, check_choice
 
 PRECISIONS = ("auto", "float32", "bfloat16", "float16")
+_MOST_WORKERS = 4
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -33,6 +34,21 @@ def choose_precision(name: str, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
+def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
+    """Copy a tensor to a device, without waiting for the copy where that is safe.
+
+    Only CUDA keeps the source alive until the copy is done. On MPS, it could be freed first.
+
+    Args:
+        tensor: The tensor to copy.
+        device: Where to.
+
+    Returns:
+        The tensor on that device.
+    """
+    return tensor.to(device, non_blocking=device.type == "cuda")
+
+
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
@@ -46,7 +62,11 @@ class Hardware:
     @property
     def loader_workers(self) -> int:
         """A GPU outruns one core's augmentation. On a CPU, workers would only compete with the network."""
-        return min(8, (os.cpu_count() or 1) // self.processes - 1) if self.device.type == "cuda" else 0
+        if self.device.type != "cuda":
+            return 0
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        on_this_machine = int(os.environ.get("LOCAL_WORLD_SIZE", self.processes))
+        return max(0, min(_MOST_WORKERS, cores // on_this_machine - 1))
 
 
 @contextmanager

@@ -5,13 +5,13 @@ computed once; the part that depends on the clip grows by one kernel radius a la
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import torch
 import torch.nn.functional as F
 from jaxtyping import Int
-from torch import Tensor
+from torch import Tensor, nn
 
 from ragcn.nn.layer import Layer, Rows
 
@@ -33,6 +33,35 @@ class EmptyClip:
             span = (steps - 1) * layer.stride + 1
             x = layer(x, partial(_continue, empty[:, :, :span], spatial[:, :, : span + 2 * layer.radius], slots))
         return x
+
+
+class EmptyClipCache:
+    """Keeps a stream's `EmptyClip` for as long as its weights, device and precision stay the same."""
+
+    def __init__(self) -> None:
+        self._kept: tuple[object, list[Tensor], EmptyClip] | None = None
+
+    def get(self, stream: nn.Module, x: Tensor, build: Callable[[], EmptyClip]) -> EmptyClip:
+        """Find the empty clip, or build it anew.
+
+        Args:
+            stream: The module whose weights it depends on.
+            x: The stream's input, as (clip, frame, ...).
+            build: Computes the empty clip.
+
+        Returns:
+            The empty clip for the present weights.
+        """
+        precision = (x.new_zeros(1, 1) @ x.new_zeros(1, 1)).dtype  # follows autocast
+        key = (x.shape[1], x.device, precision)
+        with torch.inference_mode(False), torch.no_grad():
+            # Weights are compared by value, since PyTorch keeps no record of a change made through `.data`.
+            weights = [each for each in (*stream.parameters(), *stream.buffers()) if each.is_floating_point()]
+            if not x.is_cpu:  # each comparison would wait for the device
+                weights = [torch.cat([each.flatten() for each in weights])]
+            if self._kept is None or self._kept[0] != key or not all(map(torch.equal, self._kept[1], weights)):
+                self._kept = key, [each.clone() for each in weights], build()
+        return self._kept[2]
 
 
 def _continue(empty: Rows, empty_spatial: Rows, slots: Tensor, x: Rows, spatial: Rows) -> tuple[Rows, Rows]:

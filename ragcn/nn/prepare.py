@@ -1,7 +1,9 @@
 """From raw clips to the network's fixed-length input, and back to the clips' own frames."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,11 +11,13 @@ import torch.nn.functional as F
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
-from ragcn.core.clip import Clip
+from ragcn.core.clip import Clip, Positions
 from ragcn.core.config import FRAMES_PER_STEP, Config
 from ragcn.core.errors import RagcnError
 from ragcn.core.skeleton import Skeleton
+from ragcn.devices import send
 from ragcn.nn.reference import ReferenceBody
+from ragcn.nn.resampling import bridge_gaps, resampling_matrix
 
 
 def existing_bodies(present: Bool[Tensor, "clip frame body joint"]) -> Bool[Tensor, "clip body"]:
@@ -32,8 +36,13 @@ class Batch:
     extent: int  # all later frames are padding
 
     def to(self, device: torch.device) -> "Batch":
-        moved = {name: getattr(self, name).to(device, non_blocking=True) for name in ("positions", "present", "rows")}
-        return replace(self, **moved)
+        return self._map(lambda tensor: send(tensor, device))
+
+    def pin_memory(self) -> "Batch":
+        return self._map(Tensor.pin_memory)
+
+    def _map(self, change: Callable[[Tensor], Tensor]) -> "Batch":
+        return Batch(change(self.positions), change(self.present), change(self.rows), self.extent)
 
     @staticmethod
     def of(positions: Tensor, present: Tensor, extent: int) -> "Batch":
@@ -43,14 +52,16 @@ class Batch:
 
     @staticmethod
     def collate(prepared: Sequence["Prepared"]) -> "Batch":
-        frames, _, joints = prepared[0].present.shape
-        bodies = max(each.present.shape[1] for each in prepared)
-        positions = torch.zeros(len(prepared), frames, bodies, joints, prepared[0].raw.shape[-1])
-        present = torch.zeros(positions.shape[:-1], dtype=torch.bool)
+        frames, _, joints = prepared[0]._present.shape
+        bodies = max(each._present.shape[1] for each in prepared)
+        positions = np.zeros((len(prepared), frames, bodies, joints, prepared[0].coords), np.float32)
+        present = np.zeros(positions.shape[:-1], bool)
         for index, each in enumerate(prepared):
-            own = each.present.shape[1]
-            positions[index, :, :own], present[index, :, :own] = each.transform(each.raw[None])[0], each.present
-        return Batch.of(positions, present, max(each.extent for each in prepared))
+            own = each.positions()
+            positions[index, : each.extent, : own.shape[1]] = own
+            present[index, :, : each._present.shape[1]] = each._present
+        positions.reshape(-1, positions.shape[-1])[np.flatnonzero(~present)] = 0
+        return Batch.of(torch.from_numpy(positions), torch.from_numpy(present), max(each.extent for each in prepared))
 
 
 class Prepared:
@@ -62,35 +73,66 @@ class Prepared:
 
     def __init__(self, clip: Clip, config: Config, reference: ReferenceBody) -> None:
         positions, observed = clip.upright, clip.present
-        self.origin, self.size = torch.zeros(positions.shape[-1]), 1.0
+        self.coords, complete = positions.shape[-1], observed.all()
+        self._origin, self.size = np.zeros(self.coords, np.float32), 1.0
         if config.normalize:
-            origin, self.size = reference.locate(positions, clip.skeleton)
-            self.origin = torch.from_numpy(origin)
-        self.raw: Float[Tensor, "frame body joint coord"] = torch.tensor(positions).nan_to_num_()
-        self._gaps = None if observed.all() else _bridge_gaps(observed)
+            self._origin, self.size = reference.locate(positions, clip.skeleton)
+        self._raw = positions if complete else np.where(np.isnan(positions), np.float32(0), positions)
+        self._bridges = None if complete else bridge_gaps(observed)
 
         # A padded model resamples only what would not fit: no frame is ever cut off.
         self.extent = config.frames if config.resample else min(clip.frames, config.frames)
-        nearest = ((np.arange(self.extent) + 0.5) * clip.frames / self.extent).astype(int)
-        present = np.zeros((config.frames, max(config.body_slots, clip.bodies), observed.shape[2]), dtype=bool)
-        present[: self.extent, : clip.bodies] = observed.any(axis=0) if config.fill_gaps else observed[nearest]
-        self.present: Bool[Tensor, "frame body joint"] = torch.from_numpy(present)
+        if complete:
+            seen: Any = True
+        elif config.fill_gaps:
+            seen = observed.any(axis=0)
+        else:
+            seen = observed[((np.arange(self.extent) + 0.5) * clip.frames / self.extent).astype(int)]
+        self._present = np.zeros((config.frames, max(config.body_slots, clip.bodies), observed.shape[2]), dtype=bool)
+        self._present[: self.extent, : clip.bodies] = seen
+
+    @cached_property
+    def raw(self) -> Float[Tensor, "own_frame own_body joint coord"]:
+        return torch.tensor(self._raw)
+
+    @cached_property
+    def origin(self) -> Float[Tensor, " coord"]:
+        return torch.from_numpy(self._origin)
+
+    @cached_property
+    def present(self) -> Bool[Tensor, "frame body joint"]:
+        return torch.from_numpy(self._present)
+
+    def positions(self) -> Positions:
+        return self._route(self._raw[None], np.asarray)[0]
 
     def transform(
         self, raw: Float[Tensor, "n own_frame own_body joint coord"]
     ) -> Float[Tensor, "n frame body joint coord"]:
+        def constant(array: np.ndarray) -> Tensor:
+            return torch.as_tensor(array, dtype=raw.dtype if array.dtype.kind == "f" else None, device=raw.device)
+
+        with torch.autocast(raw.device.type, enabled=False):
+            x = self._route(raw, constant)
+        frames, bodies, _ = self._present.shape
+        x = F.pad(x, (0, 0, 0, 0, 0, bodies - x.shape[2], 0, frames - self.extent))
+        return x * constant(self._present)[..., None]
+
+    def _route(self, raw: Any, constant: Callable[[np.ndarray], Any]) -> Any:
+        """Written once for tensors, which carry gradients, and for arrays, which are several times as quick."""
         count, frames, bodies, joints, coords = raw.shape
-        if self._gaps is not None:
-            before, after, blend = (each.to(raw.device) for each in self._gaps)
-            cells = raw.flatten(1, 3)
-            raw = torch.lerp(cells.index_select(1, before), cells.index_select(1, after), blend.to(raw.dtype))
-        x = ((raw - self.origin.to(raw.device)) / self.size).reshape(count, 1, frames, -1)
+        x = raw.reshape(count, frames, -1) - constant(self._origin[None].repeat(bodies * joints, axis=0).ravel())
+        if self._bridges is not None:
+            missing, before, after, blend = map(constant, self._bridges)
+            cells = x.reshape(count, -1, coords)
+            for coord in range(coords):
+                values = cells[..., coord]
+                start = values[:, before]
+                values[:, missing] = start + (values[:, after] - start) * blend
+            x = cells.reshape(x.shape)
         if frames != self.extent:
-            # With antialiasing every frame counts, so jitter averages out and gradient maps have no holes.
-            x = F.interpolate(x, (self.extent, x.shape[-1]), mode="bilinear", antialias=True)
-        x = x.reshape(count, self.extent, bodies, joints, coords)
-        x = F.pad(x, (0, 0, 0, 0, 0, self.present.shape[1] - bodies, 0, len(self.present) - self.extent))
-        return x * self.present[..., None].to(raw.device)
+            x = constant(resampling_matrix(frames, self.extent)) @ x
+        return (x / self.size).reshape(count, self.extent, bodies, joints, coords)
 
     def batch(self, raw: Float[Tensor, "n own_frame own_body joint coord"]) -> Batch:
         """Variants of `self.raw` as a batch, differentiably."""
@@ -134,18 +176,3 @@ class Intake:
         if 0 < self.config.body_slots < clip.bodies:
             raise RagcnError(f"{given} has {clip.bodies} bodies, but {model} takes {self.config.body_slots}.")
         return Prepared(clip, self.config, self.reference)
-
-
-def _bridge_gaps(observed: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
-    """For each flattened cell: its joint's nearest observed cells before and after, and its place between them."""
-    frames = len(observed)
-    observed = observed.reshape(frames, -1)
-    time = np.arange(frames)[:, None]
-    before = np.maximum.accumulate(np.where(observed, time, -1))
-    after = np.minimum.accumulate(np.where(observed, time, frames)[::-1])[::-1]
-    before = np.where(before < 0, after, before) % frames  # at either end, hold the nearest position
-    after = np.where(after == frames, before, after)
-    blend = np.clip((time - before) / np.maximum(after - before, 1), 0, 1).astype(np.float32)
-    columns = np.arange(observed.shape[1])
-    before_cell, after_cell = (torch.from_numpy((each * len(columns) + columns).ravel()) for each in (before, after))
-    return before_cell, after_cell, torch.from_numpy(blend).reshape(-1, 1)

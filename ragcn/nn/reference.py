@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,26 +50,43 @@ class ReferenceBody:
 
     def locate(self, positions: Positions, skeleton: Skeleton) -> tuple[NDArray[np.float32], float]:
         """Where the bodies' centre joint lies on average, and their size in the clip's own units."""
-        known = self.bone_lengths > 0
-        ratios = _bone_lengths(positions, skeleton)[..., known] / self.bone_lengths[known]
-        ratios = np.sort(ratios[ratios > 0])
+        ratios = (_bone_lengths(positions, skeleton) * self._per_length).ravel(order="K")
+        ratios = ratios[ratios > 0]
+        ratios.sort()
         size = float(ratios[len(ratios) // 2]) if ratios.size else self.size
 
         centres = _mean_of_present(positions) - size * self.pose
-        body, joint = np.nonzero(~np.isnan(centres[..., 0]))
-        weights = _WEIGHT_PER_HOP ** np.minimum(skeleton.hops[skeleton.center, joint], 20)
-        origin = weights @ centres[body, joint] / (weights.sum() or 1)
+        absent = np.isnan(centres)
+        centres[absent] = 0
+        weights = (_WEIGHT_PER_HOP ** np.minimum(skeleton.hops[skeleton.center], 20) * ~absent[..., 0]).ravel()
+        origin = weights @ centres.reshape(len(weights), -1) / (weights.sum() or 1)
         return origin.astype(np.float32), size
+
+    @cached_property
+    def _per_length(self) -> NDArray[np.float32]:
+        return 1 / np.where(self.bone_lengths > 0, self.bone_lengths, np.inf)
 
 
 def _bone_lengths(positions: Positions, skeleton: Skeleton) -> NDArray[np.float32]:
-    start, end = np.array(skeleton.bones, dtype=int).reshape(-1, 2).T
-    squares = np.square(positions.take(start, axis=2) - positions.take(end, axis=2))
-    return np.sqrt(sum(squares[..., coord] for coord in range(positions.shape[-1])))
+    """(frame, body, bone)"""
+    start, end = _bone_ends(tuple(skeleton.bones))
+    by_joint = np.ascontiguousarray(positions.transpose(2, 3, 0, 1))  # whole rows are far quicker to pick
+    bones = by_joint.take(start, axis=0) - by_joint.take(end, axis=0)
+    return np.sqrt(np.einsum("jcfb,jcfb->jfb", bones, bones)).transpose(1, 2, 0)
+
+
+@lru_cache(64)
+def _bone_ends(bones: tuple[tuple[int, int], ...]) -> tuple[NDArray[np.intp], ...]:
+    return tuple(np.array(bones, dtype=np.intp).reshape(-1, 2).T.copy())
 
 
 def _mean_of_present(values: NDArray[np.float32]) -> NDArray[np.float32]:
     """The mean over the first axis without NaN, and NaN where there is nothing else."""
-    present = ~np.isnan(values)
-    with np.errstate(invalid="ignore"):
-        return np.where(present, values, 0).sum(axis=0) / present.sum(axis=0, dtype=np.float32)
+    rows = values.reshape(len(values), -1)
+    ones = np.ones(len(rows), np.float32)
+    missing = np.isnan(rows)
+    if not missing.any():
+        return (ones @ rows / len(rows)).reshape(values.shape[1:])
+    counts = ones @ ~missing
+    counts[counts == 0] = np.nan
+    return (ones @ np.where(missing, np.float32(0), rows) / counts).reshape(values.shape[1:])
