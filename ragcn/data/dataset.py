@@ -18,15 +18,37 @@ from ragcn.data.report import Report
 
 
 class Clips(Sequence[Clip]):
-    """Clips that are read when they are used. Names, labels and subjects cost no reading."""
+    """A sequence of clips, each read only when it is used. Names, labels and subjects cost no reading.
 
-    def __init__(self, entries: Iterable[Entry], classes: Sequence[str] | None = None) -> None:
+    Index it by position, slice, name, list of positions or mask of booleans, and join two with `+`.
+
+    Args:
+        entries: What is known of each clip. `Clips.of` takes the clips themselves.
+        classes: The class names in order. By default they are the sorted labels.
+        split: A sentence on how these clips were chosen from their data set.
+
+    Examples:
+        >>> import ragcn
+        >>> clips = ragcn.load_dataset("demo").test
+        >>> clips.of_class("wave").names[:2]
+        ['wave_s11_t1', 'wave_s12_t1']
+    """
+
+    def __init__(self, entries: Iterable[Entry], classes: Sequence[str] | None = None, split: str = "") -> None:
         self.entries = list(entries)
+        self.split = split
         self.classes = tuple(classes or sorted({label for label in self.labels if label is not None}))
 
     @classmethod
     def of(cls, clips: "Clip | Iterable[Clip]") -> "Clips":
-        """One clip or any collection of them, as `Clips`."""
+        """Turn clips in memory into `Clips`.
+
+        Args:
+            clips: One clip, or any collection of them.
+
+        Returns:
+            The same clips, in order.
+        """
         if isinstance(clips, Clips):
             return clips
         if isinstance(clips, Dataset):
@@ -42,37 +64,75 @@ class Clips(Sequence[Clip]):
 
     @property
     def names(self) -> list[str]:
+        """Each clip's name."""
         return [entry.name for entry in self.entries]
 
     @property
     def labels(self) -> list[str | None]:
+        """Each clip's class, or None where it has none."""
         return [entry.label for entry in self.entries]
 
     @property
     def subjects(self) -> list[str | None]:
+        """Each clip's subject, or None where it is not known."""
         return [entry.subject for entry in self.entries]
 
+    @property
+    def digests(self) -> list[str]:
+        """A digest of each clip's recorded positions. Copies have equal digests, whatever their names."""
+        return [entry.digest for entry in self.entries]
+
     def take(self, which: Iterable[int]) -> "Clips":
-        """The clips at these positions, or those that a mask of booleans picks."""
+        """Pick some of the clips.
+
+        Args:
+            which: Their positions, or a boolean for each clip.
+
+        Returns:
+            The picked clips.
+        """
         picks = np.array(list(which))
         if picks.dtype == bool and picks.shape == (len(self),):
             picks = np.flatnonzero(picks)
         if picks.size and (picks.ndim > 1 or picks.dtype.kind not in "iu"):
             raise RagcnError(f"Pick clips by their positions, or by a mask of {len(self)} booleans.")
-        return Clips((self.entries[index] for index in picks.tolist()), self.classes)
+        return Clips((self.entries[index] for index in picks.tolist()), self.classes, self.split)
 
     def of_class(self, label: str) -> "Clips":
+        """Pick the clips of one class.
+
+        Args:
+            label: The class.
+
+        Returns:
+            Its clips, in order.
+        """
         check_choice("class", label, dict.fromkeys(self.labels))
         return self.take(each == label for each in self.labels)
 
     def first(self, label: str) -> Clip:
+        """Read one example of a class.
+
+        Args:
+            label: The class.
+
+        Returns:
+            Its first clip.
+        """
         return self.of_class(label)[0]
 
     def to(self, skeleton: SkeletonLike) -> "Clips":
-        """These clips on another layout (see `Clip.to`), mapped as they are read."""
+        """Map the clips onto another layout by joint name, as `Clip.to` does.
+
+        Args:
+            skeleton: The layout, its name or its `.toml` file.
+
+        Returns:
+            Clips that are mapped as they are read.
+        """
         target = layout(skeleton)
         mapped = (replace(entry, load=partial(_mapped, entry.load, target), facts=None) for entry in self.entries)
-        return Clips(mapped, self.classes)
+        return Clips(mapped, self.classes, self.split)
 
     @cached_property
     def _by_name(self) -> dict[str, Entry]:
@@ -94,7 +154,7 @@ class Clips(Sequence[Clip]):
     def __getitem__(self, key: slice | list[int] | np.ndarray) -> "Clips": ...
     def __getitem__(self, key: int | str | slice | Iterable[int]) -> "Clip | Clips":
         if isinstance(key, slice):
-            return Clips(self.entries[key], self.classes)
+            return Clips(self.entries[key], self.classes, self.split)
         if not isinstance(key, str):
             return self.take(key) if isinstance(key, Iterable) else self.entries[key].load()
         if key not in self._by_name:
@@ -111,7 +171,15 @@ class Clips(Sequence[Clip]):
 
 @dataclass(frozen=True, repr=False)
 class Dataset:
-    """`notes` names every file that is in neither split, with the reason."""
+    """Training and test clips on one layout. Showing it in a notebook gives the report of `describe`.
+
+    Attributes:
+        name: The data set's name.
+        skeleton: The layout of all its clips.
+        train: The clips to train on.
+        test: The clips to score.
+        notes: Every file that is in neither split, with the reason, and remarks on how the set was read.
+    """
 
     name: str
     skeleton: Skeleton
@@ -121,10 +189,23 @@ class Dataset:
 
     @property
     def classes(self) -> tuple[str, ...]:
+        """The class names, in order."""
         return self.train.classes
 
+    @property
+    def split(self) -> str:
+        """A sentence on how the clips were divided into `train` and `test`."""
+        return self.test.split
+
     def to(self, skeleton: SkeletonLike) -> "Dataset":
-        """This data set on another layout (see `Clip.to`)."""
+        """Map the data set onto another layout by joint name, as `Clip.to` does.
+
+        Args:
+            skeleton: The layout, its name or its `.toml` file.
+
+        Returns:
+            A data set whose clips are mapped as they are read.
+        """
         target = layout(skeleton)
         joint_sources(self.skeleton, target)  # fails now, rather than at the first read
         return replace(self, skeleton=target, train=self.train.to(target), test=self.test.to(target))
@@ -137,9 +218,22 @@ class Dataset:
 
 
 def describe(data: Dataset | Clip | Iterable[Clip]) -> Report:
-    """Clips, classes, lengths, missing joints, what was repaired or skipped, and clips in both train and test."""
+    """Summarise data before you train on it.
+
+    Args:
+        data: A data set, some clips or one clip.
+
+    Returns:
+        A report of the split, classes, lengths, missing joints, repairs, skipped files and clips on both sides.
+
+    Examples:
+        >>> import ragcn
+        >>> describe(ragcn.load_dataset("demo").test[:3]).splits["all"]["classes"]
+        '3'
+    """
     if isinstance(data, Dataset):
         splits, name, notes = {"train": data.train, "test": data.test}, data.name, data.notes
+        notes = (Note("remark", name, data.split), *notes) if data.split else notes
     else:
         splits, name, notes = {"all": Clips.of(data)}, "", ()
     title = name or "No clips"
@@ -159,12 +253,14 @@ def split_dataset(
     is_test: Callable[[Entry], bool],
     classes: Sequence[str],
     notes: Iterable[Note],
+    split: str = "",
 ) -> Dataset:
+    """Return a data set whose test clips are those that `is_test` picks. `split` says the rule in words."""
     train: list[Entry] = []
     test: list[Entry] = []
     for entry in entries:
         (test if is_test(entry) else train).append(entry)
-    return Dataset(name, skeleton, Clips(train, classes), Clips(test, classes), tuple(notes))
+    return Dataset(name, skeleton, Clips(train, classes, split), Clips(test, classes, split), tuple(notes))
 
 
 def _itself(clip: Clip) -> Clip:

@@ -45,3 +45,8 @@ class Entry:
     subject: str | None
     load: Callable[[], Clip]
     facts: Facts | None = None
+
+    @property
+    def digest(self) -> str:
+        """A digest of the recorded positions. The clip is read only if it is not from the cache."""
+        return (self.facts or Facts.of(self.load())).digest

@@ -17,7 +17,7 @@ from ragcn.data.entry import Note
 from ragcn.data.formats import ntu_file
 from ragcn.data.formats.tracking import follow_bodies
 from ragcn.data.options import ReadOptions
-from ragcn.data.storage.cache import Job, convert, garbage_collection
+from ragcn.data.storage.cache import Job, convert
 from ragcn.data.storage.download import download
 from ragcn.data.storage.sources import File, blaming, cache_folder, data_folder, list_files
 
@@ -68,7 +68,6 @@ BENCHMARKS = {
 }
 
 
-@garbage_collection(False)
 def load(name: str, root: Path, workers: int | None) -> Dataset:
     """`root` is an official zip, or a folder with the zips or their contents at any depth."""
     benchmark = BENCHMARKS[name]

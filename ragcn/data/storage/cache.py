@@ -5,7 +5,6 @@ file with that file's stamp. The index is written last, so an interrupted conver
 source that changes has only its changed files read again.
 """
 
-import gc
 import hashlib
 import json
 import mmap
@@ -100,11 +99,15 @@ def convert(
     try:
         rows = _read_indexes(folder, {job.name: job.stamp for job in jobs})
         if pending := [job for job in jobs if job.name not in rows]:
-            with garbage_collection(True), _reading(pending, source, workers) as results:
+            with _reading(pending, source, workers) as results:
                 for _ in range(0, len(pending), SHARD_CLIPS):
                     rows |= _write_shard(folder, islice(results, SHARD_CLIPS))
-    except OSError as error:
-        raise RagcnError(f"Cannot write the cache in {folder}: {error}. Set RAGCN_CACHE to another folder.") from error
+    except (OSError, RagcnError) as error:
+        if not isinstance(cause := error.__cause__ or error, OSError):
+            raise
+        raise RagcnError(
+            f"Cannot write the cache in {folder}: {cause.strerror}. Set RAGCN_CACHE to another folder."
+        ) from cause
     entries, notes = [], []
     for job in jobs:
         row = rows[job.name]
@@ -115,17 +118,6 @@ def convert(
     entries, odd = _of_one_dimension(entries)
     _announce(source, len(entries), notes + odd)
     return entries, notes + odd
-
-
-@contextmanager
-def garbage_collection(enabled: bool) -> Iterator[None]:
-    """Indexing a large set makes a million objects and no cycles, and the collector would nearly double its time."""
-    before = gc.isenabled()
-    (gc.enable if enabled else gc.disable)()
-    try:
-        yield
-    finally:
-        (gc.enable if before else gc.disable)()
 
 
 def _entry(job: Job, row: Row, source: str, skeleton: Skeleton) -> Entry:
