@@ -7,7 +7,11 @@ from types import UnionType
 
 
 class RagcnError(ValueError):
-    """Something the user can put right; the message names the cause."""
+    """Something that the user can put right. The message names the cause."""
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of the traceback, which would bury the message."""
+        return [f"RagcnError: {self}"]
 
 
 def check_choice(kind: str, value: object, valid: Collection[object]) -> None:

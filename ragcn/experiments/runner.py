@@ -15,6 +15,7 @@ from ragcn.experiments.measures import latency, profile
 from ragcn.experiments.shared_runs import SharedRuns
 from ragcn.experiments.sweeps import SWEEPS, variants
 from ragcn.experiments.tables import load_table, save_table
+from ragcn.training.validation import check_unseen
 
 
 def ablate(
@@ -59,6 +60,7 @@ def ablate(
     part, parts = shard
     if not 1 <= part <= parts <= len(jobs):
         raise RagcnError(f"Shard {part}/{parts} does not exist: it needs 1 <= part <= parts <= {len(jobs)} runs.")
+    check_unseen(data.test, data.train, role="test")
     runs = SharedRuns(data, out, device=device, precision=precision, progress=progress)
     tables, commits = [], set()
     # Shards are contiguous, so that runs with one baseline mostly stay on one machine.

@@ -9,7 +9,7 @@ from ragcn.core.files import PathLike
 from ragcn.data.dataset import Dataset
 from ragcn.models.checkpoint import RUN_MODEL, load_model
 from ragcn.nn.model import RAGCN
-from ragcn.training.fingerprint import data_fingerprint
+from ragcn.training.folder import fingerprints
 from ragcn.training.run import train
 
 # The first stream ignores these, so runs that differ only in them share it.
@@ -32,7 +32,9 @@ class SharedRuns:
 
     def __init__(self, data: Dataset, out: PathLike, **options: Any) -> None:
         self.data, self.out, self.options = data, Path(out).expanduser(), options
-        self.train_fingerprint, self.test_fingerprint = data_fingerprint(data.train), data_fingerprint(data.test)
+        self.train_fingerprint, self.test_fingerprint = (
+            _digest(fingerprints(side)) for side in (data.train, data.test)
+        )
 
     def get(self, config: Config, always_finetune: bool = False) -> tuple[RAGCN, Path]:
         """The model and its folder, after training whichever of its streams no other run has."""
@@ -44,9 +46,12 @@ class SharedRuns:
         return self._train(config, self.get(config.replace(streams=earlier))[0])
 
     def _train(self, config: Config, baseline: RAGCN | None) -> tuple[RAGCN, Path]:
-        identity = (config, baseline is None, self.train_fingerprint, self.data.skeleton.bones)
-        key = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
+        key = _digest((config, baseline is None, self.train_fingerprint))
         folder = self.out / f"{config.streams}s-seed{config.seed}-{key}"
         if (folder / RUN_MODEL).exists():
             return load_model(folder, self.options["device"]), folder
         return train(self.data, config, out=folder, baseline=baseline, **self.options), folder
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:12]

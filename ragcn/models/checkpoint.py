@@ -12,6 +12,7 @@ from ragcn.core.config import VERSION_1_SETTINGS, Config
 from ragcn.core.errors import RagcnError, check_type
 from ragcn.core.files import PathLike, atomic_path, check_format_version
 from ragcn.core.skeleton import Skeleton
+from ragcn.data.training_record import TrainingRecord
 from ragcn.devices import choose_device
 from ragcn.models.original_checkpoints import import_checkpoint
 from ragcn.nn.model import RAGCN
@@ -40,6 +41,7 @@ def save_model(model: RAGCN, path: PathLike) -> None:
         "skeleton": model.skeleton.to_dict(),
         "classes": model.classes,
         "reference_size": model.reference.size,
+        "trained_on": model.trained_on and model.trained_on.to_dict(),
         **{name: getattr(model, name) for name in _LEARNT_IN_TRAINING},
     }
     with atomic_path(path) as scratch:
@@ -84,6 +86,7 @@ def _read(path: Path) -> RAGCN:
         built = config.replace(masks="stored") if "stored_masks" in tensors else config
         model = RAGCN(built, skeleton, header["classes"], pose.shape[1], reference, header["name"])
         model.load_state_dict(tensors)
+        model.trained_on = TrainingRecord.from_dict(header.get("trained_on"))
         for name in _LEARNT_IN_TRAINING:
             setattr(model, name, header.get(name))
     except (SafetensorError, OSError, KeyError, TypeError, RuntimeError, json.JSONDecodeError) as error:

@@ -4,7 +4,7 @@ import copy
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self, cast
+from typing import TYPE_CHECKING, Self, cast
 
 import torch
 import torch.nn.functional as F
@@ -23,6 +23,9 @@ from ragcn.nn.prepare import Batch, Intake
 from ragcn.nn.reference import ReferenceBody
 from ragcn.nn.stream import Stream
 
+if TYPE_CHECKING:
+    from ragcn.data.training_record import TrainingRecord
+
 
 @dataclass(frozen=True)
 class Output:
@@ -36,6 +39,7 @@ class RAGCN(nn.Module):
     """A model carries all that is needed to use it: settings, skeleton, class names and reference body."""
 
     stored_masks: Tensor
+    trained_on: "TrainingRecord | None" = None
     logit_scale: float | None = None  # what calibration has multiplied each stream's classifier by
     longest_clip: int | None = None  # frames of the longest training clip
     typical_clip: int | None = None  # and of the median one

@@ -11,7 +11,7 @@ from ragcn.core.config import Config
 from ragcn.nn.activation import by_step
 from ragcn.nn.feature_map import FeatureMap
 from ragcn.nn.layer import Layer, Rows
-from ragcn.nn.padding import EmptyClip
+from ragcn.nn.padding import EmptyClip, EmptyClipCache
 from ragcn.nn.prepare import Batch, existing_bodies
 
 WIDTH_FACTORS = (1, 1, 1, 1, 2, 2, 2, 4, 4, 4)
@@ -35,7 +35,7 @@ class Stream(nn.Module):
             self.layers.append(Layer(channels, config.width * factor, stride, adjacency, config, first=index == 0))
             channels = config.width * factor
         self.classifier = nn.Linear(channels, classes)
-        self._empty: tuple[object, list[Tensor], EmptyClip] | None = None
+        self._empty = EmptyClipCache()
 
     def forward(
         self,
@@ -48,7 +48,7 @@ class Stream(nn.Module):
         layers = cast(Sequence[Layer], self.layers)
         pooled, rows, rest = existing_bodies(batch.present) | bool(self.slots), batch.rows, None
         if not self.training and (self.padded or self.slots):
-            empty = self._empty_clip(x)
+            empty = self._empty.get(self, x, lambda: self._empty_clip(x))
             y = empty.run(layers, self._input_rows(x[:, : batch.extent], rows), rows % max(self.slots, 1))
             rest = empty.output.permute(0, 2, 3, 1)
         else:
@@ -72,13 +72,5 @@ class Stream(nn.Module):
         return x.permute(0, 3, 1, 2)
 
     def _empty_clip(self, x: Tensor) -> EmptyClip:
-        weights = [*self.parameters(), *self.buffers()]
-        precision = (x.new_zeros(1, 1) @ x.new_zeros(1, 1)).dtype  # follows autocast
-        key = (x.shape[1], x.device, precision)
-        # Weights are compared by value, since PyTorch keeps no record of a change made through `.data`.
-        if self._empty is None or self._empty[0] != key or not all(map(torch.equal, self._empty[1], weights)):
-            with torch.inference_mode(False), torch.no_grad():
-                nothing = x.new_zeros(1, x.shape[1], max(self.slots, 1), *x.shape[3:])
-                empty = EmptyClip(cast(Sequence[Layer], self.layers), self._input_rows(nothing))
-                self._empty = key, [each.clone() for each in weights], empty
-        return self._empty[2]
+        nothing = x.new_zeros(1, x.shape[1], max(self.slots, 1), *x.shape[3:])
+        return EmptyClip(cast(Sequence[Layer], self.layers), self._input_rows(nothing))

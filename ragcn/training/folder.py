@@ -18,9 +18,11 @@ from filelock import FileLock
 from ragcn.core.config import VERSION_1_SETTINGS, Config
 from ragcn.core.errors import RagcnError
 from ragcn.core.files import PathLike, atomic_path, check_format_version, write_text
+from ragcn.data.dataset import Clips
 from ragcn.devices import Hardware
-from ragcn.models.checkpoint import RUN_MODEL, save_model
+from ragcn.models.checkpoint import RUN_MODEL, load_model, save_model
 from ragcn.nn.model import RAGCN
+from ragcn.training.fingerprint import data_fingerprint, recordings_fingerprint, skeleton_fingerprint
 
 FORMAT_VERSION = 2
 # The settings whose default has changed since version 1.
@@ -37,11 +39,28 @@ class Progress:
 
 
 def read_history(run: PathLike) -> pd.DataFrame:
-    """A row for each finished epoch of the run in this folder."""
+    """Read how a run's training went.
+
+    Args:
+        run: The run's folder.
+
+    Returns:
+        A row for each finished epoch, with its stage, loss, accuracy and seconds.
+    """
     path = Path(run).expanduser() / "history.csv"
     if not path.exists():
         raise RagcnError(f"{run} is not a run folder with a finished epoch: it has no history.csv.")
     return pd.read_csv(path)
+
+
+def fingerprints(clips: Clips) -> dict[str, Any]:
+    """What tells these clips from any others, as a run records it."""
+    return {
+        "clips": len(clips),
+        "data": data_fingerprint(clips),
+        "recordings": recordings_fingerprint(clips),
+        "skeleton": skeleton_fingerprint(clips[0].skeleton),
+    }
 
 
 class RunFolder:
@@ -97,6 +116,8 @@ class RunFolder:
         if found == 1:  # the call that started it must still continue it
             unset = [name for name in _NEW_DEFAULTS if getattr(config, name) == getattr(Config, name)]
             config = config.replace(**{name: old[name] for name in unset})
+            if self.finished:
+                old["skeleton"] = skeleton_fingerprint(load_model(self.path, "cpu").skeleton)
         new = json.loads(json.dumps(config.to_dict() | inputs))
         changes = [
             f"{name} is {old[name]!r}, not {value!r}" for name, value in new.items() if old.get(name, value) != value

@@ -1,7 +1,6 @@
 """One stage of training: the optimiser, its schedule and the steps of an epoch."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,15 +8,13 @@ import torch
 import torch.distributed as dist
 from jaxtyping import Float
 from torch import Tensor, nn
-from torch.utils.data import DataLoader
 
-from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError
 from ragcn.devices import Hardware
 from ragcn.nn.activation import exchange, next_mask
 from ragcn.nn.model import RAGCN, loss
 from ragcn.nn.prepare import Batch
-from ragcn.training.batches import EpochBatches
+from ragcn.training.batches import Feed
 
 _WARM_UP = 0.15
 _CLONE_NOISE = 0.1
@@ -64,7 +61,9 @@ class Stage:
         self.network = nn.parallel.DistributedDataParallel(model) if hardware.processes > 1 else model
         self.optimizer: torch.optim.Optimizer
         if config.optimizer == "sgd":
-            self.optimizer = torch.optim.SGD(model.parameters(), rate, momentum=0.9, weight_decay=config.weight_decay)
+            self.optimizer = torch.optim.SGD(
+                model.parameters(), rate, momentum=0.9, weight_decay=config.weight_decay, fused=True
+            )
         else:
             self.optimizer = torch.optim.AdamW(model.parameters(), rate, weight_decay=config.weight_decay, fused=True)
         self.scaler = torch.amp.GradScaler(hardware.device.type, enabled=hardware.dtype == torch.float16)
@@ -74,33 +73,33 @@ class Stage:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         for part, values in state.items():
-            getattr(self, part).load_state_dict(values)
+            if values:  # only float16 has a scaler, and a run may resume in another precision
+                getattr(self, part).load_state_dict(values)
 
-    def run_epoch(self, epoch: int, clips: Sequence[Clip], labels: Tensor) -> dict[str, float]:
+    def run_epoch(self, epoch: int, feed: Feed) -> dict[str, float]:
         """Train for one epoch, counted from 0. Returns the mean loss and accuracy on the augmented clips."""
         config, hardware = self.model.config, self.hardware
         seed = (config.seed, self.series, epoch)
         torch.manual_seed(int(np.random.SeedSequence([*seed, hardware.rank]).generate_state(1)[0]))
-        batches = EpochBatches(clips, labels, config, self.model.prepare, seed, hardware.rank, hardware.processes)
         totals = torch.zeros(2, device=hardware.device)
         hidden = None if self.hidden is None else exchange(self.hidden, config.training_masks)
         self.model.train()
-        for step, (batch, targets, masked) in enumerate(DataLoader(batches, None, num_workers=hardware.loader_workers)):
-            progress = (epoch + (step + 0.5) / len(batches)) / self.epochs
+        for number, step in enumerate(feed.epoch(seed)):
+            progress = (epoch + (number + 0.5) / feed.steps) / self.epochs
             self.optimizer.param_groups[0]["lr"] = self.rate * rate_factor(config.optimizer, progress)
-            batch, targets, masked = (each.to(hardware.device) for each in (batch, targets, masked))
-            masks = None if hidden is None else _masks(hidden[batches.batches[step]], masked, batch)
+            masks = None if hidden is None else _masks(hidden[step.indices], step.masked, step.batch)
             with hardware.autocast():
-                output = self.network(batch, masks=masks, labels=targets, masked=masked)
-            value = loss(output, targets, config.label_smoothing)
+                output = self.network(step.batch, masks=masks, labels=step.labels, masked=step.masked)
+            value = loss(output, step.labels, config.label_smoothing)
             self.optimizer.zero_grad()
             self.scaler.scale(value).backward()
             self.scaler.step(self.optimizer)
             self.scaler.update()
-            totals += torch.stack([value.detach() * len(targets), (output.logits.argmax(dim=1) == targets).sum()])
+            correct = output.logits.argmax(dim=1) == step.labels
+            totals += torch.stack([value.detach() * len(correct), correct.sum()])
         if hardware.processes > 1:
             dist.all_reduce(totals)
-        mean_loss, accuracy = (totals / len(clips)).tolist()
+        mean_loss, accuracy = (totals / feed.clips).tolist()
         if not math.isfinite(mean_loss):
             raise RagcnError(
                 f"The loss became {mean_loss} in {self.name} epoch {epoch + 1}. Lower learning_rate (now "

@@ -13,11 +13,12 @@ from ragcn.core.config import Config
 from ragcn.core.errors import RagcnError
 from ragcn.core.files import PathLike
 from ragcn.data.dataset import Clips, Dataset
+from ragcn.data.training_record import TrainingRecord
 from ragcn.devices import hardware
 from ragcn.models.checkpoint import load_model
 from ragcn.nn.model import RAGCN
-from ragcn.training.fingerprint import data_fingerprint, model_fingerprint
-from ragcn.training.folder import RunFolder
+from ragcn.training.fingerprint import model_fingerprint
+from ragcn.training.folder import RunFolder, fingerprints
 from ragcn.training.schedule import Run
 from ragcn.training.validation import check_unseen
 
@@ -37,29 +38,47 @@ def train(
     on_epoch: Callable[[pd.DataFrame], object] | None = None,
     **settings: Any,
 ) -> RAGCN:
-    """Train a model on labelled clips, or on a data set's training split.
+    """Train an RA-GCN on labelled clips.
 
-    `settings` are `recipe` and the fields of `Config`. With `out`, the run is kept in that folder: the same call
-    resumes it, or returns its model once it has finished. `validation` clips are scored after each epoch and never
-    steer training. A one-stream `baseline` replaces pretraining. `on_epoch` receives the history so far.
+    Args:
+        clips: The training clips, or a data set, whose training split is used.
+        config: The settings. Without it, `recipe` and `settings` describe them.
+        out: A folder to keep the run in. The same call resumes it, or returns its model once it has finished.
+        validation: Clips that are scored after each epoch. They never steer training.
+        baseline: A model with fewer streams, or its path. Its streams are kept and only the others are trained.
+            With `schedule="together"`, its first stream takes the place of pretraining.
+        device: "auto", "cuda", "cuda:1", "mps" or "cpu".
+        precision: "auto", "float32", "bfloat16" or "float16".
+        progress: Whether to say how the data was split, and to show progress bars.
+        on_epoch: Is called with the history so far after each epoch, as `viz.LiveCurves()` needs.
+        **settings: `recipe` and any field of `Config`.
+
+    Returns:
+        The model after its last epoch.
+
+    Examples:
+        >>> import ragcn
+        >>> clips = ragcn.load_dataset("demo").train[:24]
+        >>> model = ragcn.train(clips, streams=2, width=4, frames=8, epochs=1, progress=False)
+        >>> len(model.streams), len(model.classes)
+        (2, 12)
     """
     config = Config.resolve(config, settings)
     clips = clips.train if isinstance(clips, Dataset) else Clips.of(clips)
     classes = _classes(clips)
-    if validation is not None:
-        check_unseen(validation := Clips.of(validation), clips)
     if baseline is not None and not isinstance(baseline, RAGCN):
-        baseline = load_model(baseline)
+        baseline = load_model(baseline, device)
+    if validation is not None:
+        check_unseen(validation := Clips.of(validation), clips, baseline)
     with ExitStack() as stack:
         machine = stack.enter_context(hardware(device, precision))
         stack.enter_context(torch.random.fork_rng([machine.device] if machine.device.type == "cuda" else []))
+        progress = progress and machine.rank == 0
+        if progress and clips.split:
+            tqdm.write(clips.split)
         folder = None if out is None else RunFolder(out, machine)
         if folder:
-            inputs = {
-                "clips": len(clips),
-                "data": data_fingerprint(clips),
-                "baseline": baseline and model_fingerprint(baseline),
-            }
+            inputs = fingerprints(clips) | {"baseline": baseline and model_fingerprint(baseline)}
             config = stack.enter_context(folder.claim(config, inputs))
             if folder.finished:
                 if progress:
@@ -67,7 +86,7 @@ def train(
                 return load_model(folder.path, str(machine.device))
         if min(config.batch_size, len(clips)) < machine.processes:
             raise RagcnError(f"{machine.processes} processes need a batch_size, and a data set, of at least that size.")
-        run = Run(clips, classes, config, machine, folder, validation, progress and machine.rank == 0, on_epoch)
+        run = Run(clips, classes, config, machine, folder, validation, progress, on_epoch)
         try:
             model = run.train(baseline)
         except (RuntimeError, MemoryError) as error:
@@ -77,6 +96,7 @@ def train(
                 f"Out of memory on {machine.device}. Lower batch_size (now {config.batch_size}), width "
                 f"({config.width}) or frames ({config.frames}), or spread the batch over GPUs with torchrun."
             ) from error
+        model.trained_on = TrainingRecord.of(clips, baseline)
         # The digest keeps a model's figures from being credited to a shipped model, or to another run.
         model.name += f"-{model_fingerprint(model)[:4]}"
         if folder:

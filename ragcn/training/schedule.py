@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
 from tqdm.auto import tqdm
 
 from ragcn.core.config import Config
@@ -19,6 +18,7 @@ from ragcn.inference import predict
 from ragcn.nn.model import RAGCN
 from ragcn.nn.reference import ReferenceBody
 from ragcn.training.baseline import check_baseline
+from ragcn.training.batches import Feed
 from ragcn.training.calibration import calibration_split, fit_scale, scale_logits
 from ragcn.training.fingerprint import even_sample
 from ragcn.training.folder import Progress, RunFolder
@@ -53,6 +53,7 @@ class Run:
         model = self._new_model(self.config).to(self.machine.device)
         if baseline is not None:
             check_baseline(baseline, model)
+        self.feed = Feed(self.clips, self.labels, model.prepare, self.machine)
         if self.config.calibrate:
             model.logit_scale = (baseline and baseline.logit_scale) or self._calibrate()
         if self.config.schedule == "in_turn":
@@ -81,27 +82,28 @@ class Run:
         if number > 1 and self.config.activation != "none":
             hidden = hidden_from_last_stream(so_far, self.clips, self.labels)
         stage = Stage(f"stream {number}", alone, series, self.machine, hidden=hidden)
-        self._fit(stage, self.clips, self.labels, scored=so_far)
+        self._fit(stage, self.feed, scored=so_far)
         return alone.streams[0]
 
     def _train_together(self, model: RAGCN, baseline: RAGCN | None) -> None:
         """Section IV-B: pretrain one stream, copy it into all, and fine-tune them."""
         config = self.config
         if baseline is None and (config.streams == 1 or not config.pretrain):
-            return self._fit(Stage("train", model, _FIRST, self.machine), self.clips, self.labels)
+            return self._fit(Stage("train", model, _FIRST, self.machine), self.feed)
         if baseline is None:
             baseline = self._new_model(config.replace(streams=1))
-            self._fit(Stage("pretrain", baseline, _FIRST, self.machine), self.clips, self.labels)
+            self._fit(Stage("pretrain", baseline, _FIRST, self.machine), self.feed)
         torch.manual_seed(config.seed)
         start_from(baseline, model)
-        self._fit(Stage("finetune", model, _FINETUNE, self.machine, finetune=True), self.clips, self.labels)
+        self._fit(Stage("finetune", model, _FINETUNE, self.machine, finetune=True), self.feed)
 
     def _calibrate(self) -> float | None:
         kept, held = calibration_split(self.clips, self.config.seed)
         if not held or len(kept) < self.machine.processes:
             return None
         twin = self._new_model(self.config.replace(streams=1), _CALIBRATION)
-        self._fit(Stage("calibration", twin, _CALIBRATION, self.machine), self.clips.take(kept), self.labels[kept])
+        feed = Feed(self.clips.take(kept), self.labels[kept], twin.prepare, self.machine)
+        self._fit(Stage("calibration", twin, _CALIBRATION, self.machine), feed)
         probabilities = torch.tensor(predict(twin, self.clips.take(held)).to_numpy())
         return fit_scale(probabilities.clamp(min=1e-30).log(), self.labels[held])
 
@@ -118,7 +120,7 @@ class Run:
             scale_logits(stream.classifier, 1 / (baseline.logit_scale or 1))
         return copy
 
-    def _fit(self, stage: Stage, clips: Clips, labels: Tensor, scored: RAGCN | None = None) -> None:
+    def _fit(self, stage: Stage, feed: Feed, scored: RAGCN | None = None) -> None:
         """Train the stage to its end. Validation clips are shown to `scored`, by default the stage's own model."""
         progress = self.progress
         done = sum(row["stage"] == stage.name for row in progress.history)
@@ -131,7 +133,7 @@ class Run:
         ) as bar:
             for epoch in range(done, stage.epochs):
                 started = time.perf_counter()
-                scores = stage.run_epoch(epoch, clips, labels) | self._validate(scored or stage.model)
+                scores = stage.run_epoch(epoch, feed) | self._validate(scored or stage.model)
                 self._record(stage, epoch, scores | {"seconds": time.perf_counter() - started})
                 bar.set_postfix(scores, refresh=False)
                 bar.update()

@@ -10,7 +10,6 @@ import torch
 import ragcn
 from ragcn import RagcnError
 from ragcn.devices import choose_device
-from ragcn.training.batches import EpochBatches
 from ragcn.training.loop import Stage
 
 
@@ -53,7 +52,7 @@ def test_training_learns_and_records_its_run(tmp_path, demo, device):
 )
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, few, tiny, settings):
     settings = tiny | settings | {"streams": 2, "finetune_share": 1.0}
-    for epochs in range(1, 7):  # within each stage, between them, and just before the model is saved
+    for epochs in range(1, 7):  # within each stage, between them, and before the model is saved
         with pytest.raises(KeyboardInterrupt):
             ragcn.train(few, out=tmp_path, on_epoch=stop_after(epochs), **settings)
     assert same_weights(ragcn.train(few, out=tmp_path, **settings), ragcn.train(few, **settings))
@@ -129,20 +128,6 @@ def test_unusable_clips_and_devices_are_refused(few, tiny):
         ragcn.train([*few, ragcn.Clip(few[0].positions, "body25", "wave", channels="xyz")], **tiny)
     with pytest.raises(RagcnError, match=r"not available.*cpu"):
         choose_device("abacus")
-
-
-def test_processes_share_each_batch_without_overlap(few):
-    model, indices = ragcn.load_model("demo-1s"), torch.arange(len(few))
-    config = model.config.replace(batch_size=7)
-    whole, first, second = (
-        EpochBatches(few, indices, config, model.prepare, (0,), *part) for part in ((0, 1), (0, 2), (1, 2))
-    )
-    assert sorted(torch.cat([labels for _, labels, _ in whole]).tolist()) == indices.tolist()
-    for step in range(len(whole)):
-        assert (first[step][1].tolist(), second[step][1].tolist()) == (
-            whole[step][1][::2].tolist(),
-            whole[step][1][1::2].tolist(),
-        )
 
 
 def test_two_processes_under_torchrun_agree_and_resume(tmp_path, tiny):
