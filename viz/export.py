@@ -4,7 +4,7 @@ import html
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -22,16 +22,40 @@ PRINT_DPI = 300
 _Writer = Callable[[Any, Path], None]
 
 
+@runtime_checkable
+class Exporting(Protocol):
+    """Something that shows as a figure, a movie or a page, such as an explorer. It writes no file itself."""
+
+    def exported(self, suffix: str) -> Any:
+        """Make what is saved under an extension.
+
+        Args:
+            suffix: One of `PRINT`, `VIDEO` or `PAGE`, in lower case.
+
+        Returns:
+            A print figure, a movie, or the text of a whole HTML page.
+        """
+
+
 def save(thing: Any, path: PathLike) -> Path:
-    """Write `thing` in the format that the extension names, and return the path.
+    """Write a figure, movie, table, explanation or explorer in the format that the extension names.
 
     | Thing | Extensions |
     |---|---|
     | Print figure | .pdf .svg .png |
     | Movie | .gif .mp4 .html |
     | Plotly figure | .html |
-    | DataFrame | .tex .csv |
+    | DataFrame, styled or not | .tex .csv |
     | Explanation, a list of them, or an explorer | .pdf .svg .png .gif .mp4 .html |
+
+    Missing folders are made. An existing file is replaced only once the new one is whole.
+
+    Args:
+        thing: What to save.
+        path: Where to save it.
+
+    Returns:
+        The path of the file.
     """
     check_type("The second argument", path, str | os.PathLike, "a path")
     path = Path(path).expanduser()
@@ -39,11 +63,8 @@ def save(thing: Any, path: PathLike) -> Path:
     if path.suffix.lower() not in suffixes:
         wanted = path.suffix or "a file with no extension"
         raise RagcnError(f"{path}: {kind} cannot be saved as {wanted}. Use one of: {', '.join(suffixes)}.")
-    try:
-        with atomic_path(path) as scratch:
-            write(thing, scratch)
-    except OSError as error:
-        raise RagcnError(f"{path} could not be written: {error.strerror or error}.") from error
+    with atomic_path(path) as scratch:
+        write(thing, scratch)
     return path
 
 
@@ -54,6 +75,8 @@ def _writer(thing: Any) -> tuple[str, Sequence[str], _Writer]:
         return "a print figure", PRINT, _write_figure
     if isinstance(thing, pd.DataFrame | pd.Series):
         return "a table", TABLE, _write_table
+    if isinstance(thing, Exporting):
+        return "an explorer", PRINT + VIDEO + PAGE, _write_exported
     if hasattr(thing, "save_view"):
         return "an explorer", PRINT + VIDEO + PAGE, lambda explorer, path: explorer.save_view(path)
 
@@ -70,6 +93,15 @@ def _writer(thing: Any) -> tuple[str, Sequence[str], _Writer]:
         f"viz.save cannot save this {type(thing).__name__}. It takes a matplotlib or plotly figure, a movie, "
         "a DataFrame, an explanation, a list of explanations or an explorer."
     )
+
+
+def _write_exported(thing: Exporting, path: Path) -> None:
+    made = thing.exported(path.suffix.lower())
+    if isinstance(made, str):
+        path.write_text(made, encoding="utf-8")
+    else:
+        _, _, write = _writer(made)
+        write(made, path)
 
 
 @theme.style()
@@ -122,7 +154,7 @@ def _write_movie(movie: Any, path: Path) -> None:
 
 
 def _write_explanation(explanations: Any, path: Path) -> None:
-    from viz.drawing.colouring import listed
+    from viz.drawing.panels import listed
     from viz.plots.activated import activated_joints
     from viz.video import movie
 

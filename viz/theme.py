@@ -31,6 +31,7 @@ INK = "#222222"
 MUTED = "#666666"  # secondary text
 GREY = "#B4B8BD"  # bones, and joints below the threshold
 FAINT = "#E3E5E8"  # grids and the floor
+WARNING = "#B3261E"
 
 # Okabe and Ito's colour-blind-safe set. The first four are the streams'.
 PALETTE = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", INK, "#8C8C8C")
@@ -45,6 +46,7 @@ DIVERGING: Colormap = LinearSegmentedColormap.from_list(
 )
 
 WIDTHS = {1: 3.5, 2: 7.16}  # inches: one column and both columns of an IEEE page
+PAGE_HEIGHT = 8.8  # the tallest figure that leaves room for a caption on that page
 FONT_SIZE = 8
 SMALL_FONT_SIZE = 7
 

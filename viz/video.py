@@ -16,11 +16,15 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from numpy.typing import NDArray
 from PIL import Image
 
-from ragcn.core.errors import RagcnError
+from ragcn.core.errors import RagcnError, check_range
 from viz import theme
-from viz.drawing import colouring
-from viz.drawing.page_layout import LINE, MARGIN, PageLayout, text_width
-from viz.drawing.scene import ViewLike
+from viz.drawing.captions import once_each
+from viz.drawing.keyframes import Stretch
+from viz.drawing.marks import legend_of
+from viz.drawing.page_layout import MARGIN, PageLayout, text_width
+from viz.drawing.panels import Explanations
+from viz.drawing.picture import Picture
+from viz.drawing.scene import Points, ViewLike
 from viz.drawing.skeleton_artist import SkeletonArtist
 
 MAX_GIF_FRAMES = 1000  # a GIF is assembled in memory
@@ -28,40 +32,51 @@ MAX_GIF_FRAMES = 1000  # a GIF is assembled in memory
 _MP4_DPI, _GIF_DPI = 140, 120
 _MP4_RATE, _GIF_RATE = 60, 20  # frames a second, at most
 _GIF_COLORS = 64
+_PANELS_ACROSS = 5
 
 
 class Movie:
-    """Plays as a notebook cell's value; `viz.save` writes it. Frames are drawn when they are asked for."""
+    """A picture in motion. It plays as a notebook cell's value, and `viz.save` writes it.
 
-    def __init__(
-        self,
-        rows: Sequence[colouring.Row],
-        title: str,
-        subtitle: str,
-        view: ViewLike,
-        speed: float,
-        provenance: dict[str, str],
-    ) -> None:
-        if not 0.05 <= speed <= 100:
-            raise RagcnError(f"The speed must be between 0.05 and 100, not {speed}.")
-        self._stage = SkeletonArtist(rows, view)
-        self._heading = title, subtitle
-        self.frames, self.fps = self._stage.clip.frames, self._stage.clip.fps * speed
-        self.provenance = provenance | {"view": str(tuple(map(float, self._stage.view))), "speed": f"{speed:g}"}
+    Frames are drawn when they are asked for. Different clips play side by side at their own rates, and a shorter one
+    holds its last pose.
+
+    Args:
+        picture: What to show.
+        view: "front", "side", "top", (azimuth, elevation), or None for a three-quarter view.
+        speed: 0.5 is half speed.
+    """
+
+    def __init__(self, picture: Picture, view: ViewLike = None, speed: float = 1.0) -> None:
+        check_range("The speed", speed, 100, low=0.01)
+        self._picture = picture
+        self._stage = SkeletonArtist(picture.rows(), view, picture.trails)
+        self._longest = max((shot.clip for shot in self._stage.shots), key=lambda clip: clip.frames / clip.fps)
+        self.frames, self.fps = self._longest.frames, self._longest.fps * speed
+        views = once_each(str(tuple(map(float, shot.view))) for shot in self._stage.shots)
+        self.provenance = picture.provenance | {"view": views, "speed": f"{speed:g}"}
 
     def images(self, frames: Sequence[int], dpi: int = _MP4_DPI) -> Iterator[NDArray[np.uint8]]:
-        """These frames as (height, width, RGBA) arrays. All but the skeletons and the clock is drawn only once."""
+        """Draw frames. All but the skeletons and the clock is drawn only once.
+
+        Args:
+            frames: The frames to draw, counted from 0.
+            dpi: Pixels an inch. The picture is 7.16 inches wide.
+
+        Yields:
+            A (height, width, RGBA) array for each frame.
+        """
         stage, last = copy.copy(self._stage), self.frames - 1
         with theme.style():
-            sheet = PageLayout(2, *self._heading)
-            moving = stage.add_to(sheet, _lay_out(sheet, stage))
+            sheet = PageLayout(2, self._picture.title, self._picture.facts)
+            moving = stage.add_to(sheet.canvas, _lay_out(sheet, stage, _bands(self._picture)))
             end = sheet.width - MARGIN - text_width(f"frame {last}") - 0.1
             look: dict[str, Any] = {"linewidth": 2, "solid_capstyle": "round"}
             sheet.canvas.plot([2 * MARGIN, end], [sheet.y - 0.05] * 2, color=theme.FAINT, **look)
             (progress,) = sheet.canvas.plot([], [], color=theme.MUTED, **look)
             clock = sheet.text(end + 0.1, sheet.y - 0.05, "", va="center_baseline", color=theme.MUTED)
             level, sheet.y = sheet.y - 0.05, sheet.y - 0.11
-            stage.legend(sheet)
+            sheet.legend(*legend_of(stage.rows))
             figure = sheet.finish()
         figure.set_dpi(dpi)
         canvas = FigureCanvasAgg(figure)
@@ -69,13 +84,18 @@ class Movie:
         background = canvas.copy_from_bbox(figure.bbox)
         for frame in frames:
             canvas.restore_region(background)
-            stage.pose([(row, frame) for row in range(len(stage.rows))])
+            stage.pose([self._moment(row, frame) for row in range(len(stage.rows))])
             progress.set_data([2 * MARGIN, np.interp(frame, [0, last], [2 * MARGIN, end])], [level, level])
             clock.set_text(f"frame {frame}")
             for artist in (*moving, progress, clock):
                 sheet.canvas.draw_artist(artist)
             pixels = np.asarray(canvas.buffer_rgba())
             yield pixels[: len(pixels) // 2 * 2, : pixels.shape[1] // 2 * 2].copy()  # H.264 needs even sides
+
+    def _moment(self, row: int, frame: int) -> Stretch:
+        recording = self._stage.shots[row].clip
+        own = min(round(frame * recording.fps / self._longest.fps), recording.frames - 1)
+        return Stretch(own, own, own + 1).moved(recording, self._stage.rows[row].clip)
 
     def _thinned(self, rate: float) -> range:
         return range(0, self.frames, math.ceil(self.fps / rate))
@@ -136,11 +156,12 @@ class Movie:
         return f'<video {options} src="data:video/mp4;base64,{data}"></video>'
 
     def __repr__(self) -> str:
-        return f"<Movie of {self._stage.clip.name}: {len(self._stage.rows)} panels, {self.frames} frames>"
+        clips = once_each(row.clip.name for row in self._stage.rows)
+        return f"<Movie of {clips}: {len(self._stage.rows)} panels, {self.frames} frames>"
 
 
 def movie(
-    explanations: colouring.Explanations,
+    explanations: Explanations,
     *,
     mode: str = "activated",
     delta: float | None = None,
@@ -148,34 +169,70 @@ def movie(
     speed: float = 1.0,
     labels: Sequence[str] | None = None,
     each_stream: bool = False,
+    shared_scale: bool = False,
+    trails: bool = False,
 ) -> Movie:
-    """A panel for each stream and one for the fused map, or a panel for each explanation of a list.
+    """Play a clip with a model's maps on it.
 
-    `speed` 0.5 is half speed. The other options are those of `activated_joints`.
+    Args:
+        explanations: One explanation, which gets a panel for its fused map and for each stream. Or a list, which
+            gets a panel each, and may mix models, methods and clips.
+        mode: "activated" (Eq. 4), "heat" (signed scores) or "seen" (what each stream was given, Eq. 5).
+        delta: In "activated" mode, the share of a map's peak that a joint must pass; by default the model's own δ.
+            In "heat" mode, the share of the colour scale below which a joint is grey.
+        view: "front", "side", "top" or (azimuth, elevation) in degrees. By default, a three-quarter view.
+        speed: 0.5 is half speed.
+        labels: A name for each explanation of a list. By default, each is named by what sets it apart.
+        each_stream: Whether to split a list's explanations into their streams too.
+        shared_scale: In "heat" mode, whether all panels use one colour scale, so that they can be compared.
+        trails: Whether hands, feet and head leave fading trails.
+
+    Returns:
+        The movie, which plays as a notebook cell's value. `viz.save` writes it as MP4, GIF or HTML.
+
+    Examples:
+        >>> import ragcn, viz
+        >>> clip = ragcn.load_dataset("demo").test.first("throw")
+        >>> cam = ragcn.explain(ragcn.load_model("demo-3s"), clip)
+        >>> viz.movie(cam, mode="heat", speed=0.5).fps
+        15.0
     """
-    found = colouring.listed(explanations)
-    rows = colouring.rows_of(explanations, mode, delta, labels, each_stream=each_stream)
-    title, facts = colouring.caption(found, mode, delta)
-    return Movie(rows, title, facts, view, speed, colouring.provenance(found, mode, delta))
+    picture = Picture.of(
+        explanations,
+        mode=mode,
+        threshold=delta,
+        labels=labels,
+        each_stream=each_stream,
+        shared_scale=shared_scale,
+        trails=trails,
+    )
+    return Movie(picture, view, speed)
 
 
-def _lay_out(sheet: PageLayout, stage: SkeletonArtist) -> NDArray[np.float64]:
-    """Write the panels' titles, and return their centres."""
-    rows = stage.rows
-    across = math.ceil(len(rows) / math.ceil(len(rows) / 5))
-    width = (sheet.width - 2 * MARGIN) / across
-    height = stage.fit(range(stage.clip.frames), width, 2.4)
-    centres = []
-    for start in range(0, len(rows), across):
-        xs = MARGIN + width * (np.arange(len(band := rows[start : start + across])) + 0.5)
-        top, sheet.y = sheet.y, sheet.y - LINE
-        for x, row in zip(xs, band, strict=True):
-            y = top - sheet.paragraph(x, top, row.label, width - 0.1, size=theme.FONT_SIZE, bold=True, ha="center")
-            y -= sheet.paragraph(x, y - 0.01, row.note, width - 0.1, color=theme.MUTED, ha="center")
-            sheet.y = min(sheet.y, y - 0.02)
-        centres += [(x, sheet.y - height / 2) for x in xs]
+def _bands(picture: Picture) -> list[int]:
+    """How many panels go on each line: a run's, as on the screen, unless every run has only one."""
+    counts = [len(run.panels) for run in picture.runs]
+    if max(counts) == 1:
+        counts = [len(counts)]
+    lines = (np.array_split(range(count), math.ceil(count / _PANELS_ACROSS)) for count in counts)
+    return [len(band) for bands in lines for band in bands]
+
+
+def _lay_out(sheet: PageLayout, stage: SkeletonArtist, bands: Sequence[int]) -> list[tuple[int, Points]]:
+    """Write the panels' titles, and return the row and centre of each."""
+    width = (sheet.width - 2 * MARGIN) / max(bands)
+    height = stage.fit([range(row.clip.frames) for row in stage.rows], width, 2.4)
+    centres: list[Points] = []
+    for count in bands:
+        xs = MARGIN + width * (np.arange(count) + 0.5)
+        rows = stage.rows[len(centres) : len(centres) + count]
+        used = [
+            sheet.heading(x, width - 0.1, row.label, row.note, row.warning) for x, row in zip(xs, rows, strict=True)
+        ]
+        sheet.y -= max(used) + 0.02
+        centres += [np.array([x, sheet.y - height / 2]) for x in xs]
         sheet.y -= height + 0.06
-    return np.array(centres)
+    return list(enumerate(centres))
 
 
 def _palette(samples: Sequence[Image.Image]) -> Image.Image:

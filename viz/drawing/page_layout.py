@@ -18,6 +18,9 @@ from viz import theme
 MARGIN = 0.05
 LINE = 0.135  # the height of a line of text
 
+Entry = tuple[str, dict[str, Any]]  # a label, and the `Line2D` keywords of its sample
+Bar = tuple[str, Colormap, Normalize]  # a labelled colour bar
+
 _BAR_WIDTH = 1.3
 _LONGEST_TEXT = 400
 
@@ -80,14 +83,20 @@ class PageLayout:
         self.text(x, y, wrapped, size, weight="bold" if bold else "normal", **look)
         return (wrapped.count("\n") + 1) * size * 1.3 / 72
 
+    def heading(self, x: float, width: float, title: str, note: str = "", warning: str = "") -> float:
+        """Write a panel's words, centred on x, and return their height."""
+        used = self.paragraph(x, self.y, title, width, size=theme.FONT_SIZE, bold=True, ha="center") + 0.01
+        for line in note.split(" · "):
+            used += self.paragraph(x, self.y - used, line, width, color=theme.MUTED, ha="center")
+        return used + self.paragraph(x, self.y - used, warning, width, color=theme.WARNING, ha="center")
+
     def axes(self, left: float, top: float, width: float, height: float) -> Axes:
-        axes = self.figure.add_axes((0, 0, 1, 1), label=str(len(self._placed)))
+        size = width / self.width, height / self.figure.get_figheight()  # true already, for plots that measure it
+        axes = self.figure.add_axes((0, 0, *size), label=str(len(self._placed)))
         self._placed.append((axes, (left, top, width, height)))
         return axes
 
-    def legend(
-        self, entries: Sequence[tuple[str, dict[str, Any]]], bar: tuple[str, Colormap, Normalize] | None = None
-    ) -> None:
+    def legend(self, entries: Sequence[Entry], bar: Bar | None = None) -> None:
         """Labels beside samples, given as `Line2D` keywords, and then a labelled colour bar."""
         x, self.y = MARGIN, self.y - 0.11
 
@@ -114,11 +123,21 @@ class PageLayout:
             )
             low, high = bar[2].vmin or 0, bar[2].vmax or 0
             ticks = [low, (low + high) / 2, high]
-            colorbar.set_ticks(ticks, labels=[f"{tick:.2g}".replace("-", "−") for tick in ticks])
+            colorbar.set_ticks(ticks, labels=[_rounded(tick) for tick in ticks])
             colorbar.solids.set(rasterized=False, edgecolor="face")
             colorbar.outline.set_visible(False)
             self.y -= 0.16
         self.y -= 0.07
+
+    def footnote(self, text: str, color: str = theme.MUTED) -> None:
+        """Write a small paragraph across the sheet."""
+        if text:
+            self.y -= self.paragraph(MARGIN, self.y - 0.02, text, self.width - 2 * MARGIN, color=color, lines=8) + 0.02
+
+    @property
+    def room_left(self) -> float:
+        """How much taller the figure may grow and still fit a page."""
+        return theme.PAGE_HEIGHT - MARGIN + self.y
 
     def finish(self) -> theme.PrintFigure:
         height = MARGIN - self.y
@@ -127,3 +146,7 @@ class PageLayout:
         for axes, (left, top, wide, tall) in self._placed:
             axes.set_position((left / self.width, 1 + (top - tall) / height, wide / self.width, tall / height))
         return self.figure
+
+
+def _rounded(value: float) -> str:
+    return f"{float(f'{value:.2g}'):g}".replace("-", "−")

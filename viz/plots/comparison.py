@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,14 @@ from matplotlib.ticker import PercentFormatter
 from ragcn.attribution.explanation import Explanation
 from ragcn.core.errors import RagcnError
 from viz import theme
-from viz.drawing import colouring
+from viz.drawing.captions import method_name
 from viz.drawing.keyframes import Frames
 from viz.drawing.page_layout import LINE, MARGIN, PageLayout, text_width
+from viz.drawing.panels import listed
+from viz.drawing.picture import Picture
 from viz.drawing.scene import ViewLike
 from viz.plots.evidence import CONTROL, Evidence, caption, method_labels, summary_of
-from viz.plots.grid import skeleton_grid
+from viz.plots.grid import picture_grid
 
 _AGREEMENTS = {"rank_correlation": "Rank correlation of cells", "top_k_overlap": "Overlap of the top fifth of joints"}
 _CURVES = {"deletion": (0, "top joints deleted (lower is better)"), "insertion": (1, "top joints restored (higher)")}
@@ -33,22 +34,17 @@ def method_rows(
     columns: int = 2,
     view: ViewLike = None,
     labels: Sequence[str] | None = None,
+    shared_scale: bool = False,
 ) -> theme.PrintFigure:
     """A row for each explanation of one clip, over the same frames, each on its own colour scale."""
-    found = colouring.listed(explanations)
+    found = listed(explanations)
     if labels is None and len({each.method for each in found}) == len(found):
-        labels = [colouring.method_name(each.method) for each in found]
-    rows = [
-        replace(row, note=_note(each))
-        for row, each in zip(colouring.rows_of(found, "heat", None, labels), found, strict=True)
-    ]
-    title = colouring.caption(found, "heat", None)[0] + ", method by method"
-    facts = [colouring.clip_caption(found[0].clip), ", ".join(dict.fromkeys(each.model for each in found))]
-    facts += [f"baseline: {name}" for name in dict.fromkeys(each.baseline for each in found) if name]
-    if frames is None and columns == 2 and len(rows) > 6 and found[0].clip.bodies == 1:
+        labels = [method_name(each.method) for each in found]
+    picture = Picture.of(found, mode="heat", labels=labels, shared_scale=shared_scale)
+    if frames is None and columns == 2 and len(found) > 6 and found[0].clip.bodies == 1:
         frames = min(8, found[0].clip.frames)  # many rows make small skeletons, with room for more
-    figure = skeleton_grid(rows, title=title, subtitle=" · ".join(facts), frames=frames, columns=columns, view=view)
-    return theme.record(figure, *found)
+    title, notes = f"{picture.title}, method by method", [_note(each) for each in found]
+    return picture_grid(picture, frames=frames, columns=columns, view=view, title=title, notes=notes)
 
 
 def _note(explanation: Explanation) -> str:

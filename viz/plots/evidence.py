@@ -10,7 +10,7 @@ from ragcn.attribution.metrics.clip_means import summarize
 from ragcn.attribution.metrics.comparison import Comparison
 from ragcn.core.errors import RagcnError
 from viz import theme
-from viz.drawing import colouring
+from viz.drawing.captions import method_name
 from viz.drawing.page_layout import wrap
 
 Evidence = Comparison | pd.DataFrame  # a table may be per clip or a summary
@@ -41,4 +41,4 @@ def method_labels(methods: Sequence[str], width: float = 1.3) -> list[str]:
 
 
 def _name(method: str) -> str:
-    return colouring.method_name(method) if method in METHODS or method.startswith("stream ") else method
+    return method_name(method) if method in METHODS or method.startswith("stream ") else method

@@ -1,83 +1,167 @@
 """Skeletons in a grid: key frames across, and a labelled colouring on each row."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from ragcn.core.errors import RagcnError
 from viz import theme
 from viz.drawing.colouring import Row
-from viz.drawing.keyframes import Frames, key_frames
+from viz.drawing.keyframes import Frames, Stretch
+from viz.drawing.marks import EDGE_LINE, legend_of
 from viz.drawing.page_layout import LINE, MARGIN, PageLayout, text_width
-from viz.drawing.scene import ViewLike
-from viz.drawing.skeleton_artist import EDGE_LINE, SkeletonArtist
+from viz.drawing.picture import Picture
+from viz.drawing.scene import Points, ViewLike
+from viz.drawing.skeleton_artist import SkeletonArtist
 
-__all__ = ["Row", "skeleton_grid"]
-
-_BODY_HEIGHT = 7.8  # of all rows together, so that the figure fits a page
-_ROW_HEIGHTS = (0.75, 1.7)
+_TALLEST_CELL, _SHORTEST_CELL = 1.7, 0.3
 _GAP = 0.07
+
+
+def picture_grid(
+    picture: Picture,
+    *,
+    frames: Frames = None,
+    columns: int = 2,
+    view: ViewLike = None,
+    title: str | None = None,
+    notes: Sequence[str] | None = None,
+) -> theme.PrintFigure:
+    """Draw a picture for print, with a row for each of its panels.
+
+    Args:
+        picture: What to show.
+        frames: How many key frames to pick, each of which stands for its stretch of time. Or a list of frames, each
+            of which is drawn as the screen shows it.
+        columns: The figure's width: 1 or 2 columns of a page.
+        view: "front", "side", "top", (azimuth, elevation), or None for a three-quarter view.
+        title: A title to replace the picture's own.
+        notes: A line for each row, to replace its prediction.
+
+    Returns:
+        The figure.
+    """
+    shown = picture.key_frames(frames)
+    rows = picture.rows(shown)
+    if notes is not None:
+        rows = [replace(row, note=note) for row, note in zip(rows, notes, strict=True)]
+    heading = title or picture.title, picture.facts
+    figure = skeleton_grid(SkeletonArtist(rows, view, picture.trails), shown, heading, columns)
+    return theme.record(figure, **picture.provenance)
 
 
 @theme.style()
 def skeleton_grid(
-    rows: Sequence[Row],
-    *,
-    title: str = "",
-    subtitle: str = "",
-    frames: Frames = None,
-    columns: int = 2,
-    view: ViewLike = None,
+    stage: SkeletonArtist, shown: Sequence[Sequence[Stretch]], heading: tuple[str, str], columns: int
 ) -> theme.PrintFigure:
-    """Rows that show one clip, or degraded copies of it, with a legend for their colourings."""
-    stage = SkeletonArtist(rows, view)
-    shown = key_frames(stage.clip, frames)
-    sheet = PageLayout(columns, title, subtitle)
+    """Lay rows of skeletons out so that they fit a page, with a legend for their colourings.
+
+    Args:
+        stage: The rows, under their cameras.
+        shown: Each row's key frames.
+        heading: The title, and the line under it.
+        columns: The figure's width: 1 or 2 columns of a page.
+
+    Returns:
+        The figure.
+    """
+    # Text takes the same room at any scale, so a first layout without skeletons tells how much is left for them.
+    words, _ = _lay_out(stage, shown, heading, columns, 0)
+    tallest = min(_TALLEST_CELL, words.room_left / len(stage.rows))
+    if tallest < _SHORTEST_CELL:
+        raise RagcnError(f"{len(stage.rows)} rows do not fit on a page. Split them between figures.")
+    sheet, cells = _lay_out(stage, shown, heading, columns, tallest)
+    stage.add_to(sheet.canvas, cells)
+    stage.pose([stretch for own in shown for stretch in own])
+    shots = dict(zip(stage.shots, shown, strict=True))
+    return theme.record(
+        sheet.finish(),
+        *(shot.clip for shot in shots),
+        frames=", ".join(str([stretch.frame for stretch in own]) for own in shots.values()),
+        view=", ".join(str(tuple(map(float, shot.view))) for shot in shots),
+    )
+
+
+def _lay_out(
+    stage: SkeletonArtist, shown: Sequence[Sequence[Stretch]], heading: tuple[str, str], columns: int, tallest: float
+) -> tuple[PageLayout, list[tuple[int, Points]]]:
+    """Write all but the skeletons, and return the row and centre of each cell."""
+    sheet = PageLayout(columns, *heading)
     beside = columns == 2  # one column has no room for labels beside the rows
-    needed = max(text_width(row.label, theme.FONT_SIZE, bold=True) for row in rows)
-    left = MARGIN + beside * float(np.clip(needed + 0.06, 0.9, 1.3))
-    width = (sheet.width - MARGIN - left) / len(shown)
-    height = stage.fit(shown, width, float(np.clip(_BODY_HEIGHT / len(rows) - _GAP, *_ROW_HEIGHTS)))
-    xs = left + width * (np.arange(len(shown)) + 0.5)
-
-    roomy = text_width(f"frame {max(shown)}") < width - 0.04
-    for x, frame in zip(xs, shown, strict=True):
-        sheet.text(x, sheet.y, f"frame {frame}" if roomy else str(frame), ha="center", color=theme.MUTED)
-    sheet.y -= LINE + 0.02
-
-    centres = []
-    for row in rows:
+    needed = max(text_width(row.label, theme.FONT_SIZE, bold=True) for row in stage.rows)
+    left = MARGIN + beside * float(np.clip(needed + 0.06, 1.05, 1.3))
+    width = (sheet.width - MARGIN - left) / max(map(len, shown))
+    height = stage.fit([[stretch.frame for stretch in own] for own in shown], width, tallest)
+    cells, label_height = [], 0.0
+    for index, (row, own) in enumerate(zip(stage.rows, shown, strict=True)):
+        xs = left + width * (np.arange(len(own)) + 0.5)
+        if index == 0 or own != shown[index - 1]:
+            _name_frames(sheet, own, xs, width)
         sheet.canvas.plot([MARGIN, sheet.width - MARGIN], [sheet.y] * 2, color=theme.FAINT, linewidth=0.6)
         sheet.y -= _GAP / 2
-        label_height = _label(sheet, row, left - MARGIN - 0.04 if beside else None)
-        sheet.y -= 0 if beside else label_height
-        own = np.column_stack([xs, np.full(len(xs), sheet.y - height / 2)])
-        _annotate(sheet, stage, row, zip(shown, own, strict=True), width)
-        centres.append(own)
-        sheet.y -= max(height, beside * label_height) + _GAP / 2
+        if beside:
+            label_height = _label_beside(sheet, row, left - MARGIN - 0.04, tallest)
+        else:
+            _label_above(sheet, row)
+        for x, stretch in zip(xs, own, strict=True):
+            centre = np.array([x, sheet.y - height / 2])
+            _annotate(sheet, stage, index, stretch, centre, width)
+            cells.append((index, centre))
+        sheet.y -= max(height, min(label_height, tallest)) + _GAP / 2
+    sheet.legend(*legend_of(stage.rows))
+    sheet.footnote(_how_to_read(stage.rows, shown))
+    return sheet, cells
 
-    stage.add_to(sheet, np.concatenate(centres))
-    stage.pose([(index, frame) for index in range(len(rows)) for frame in shown])
-    stage.legend(sheet)
-    return theme.record(sheet.finish(), stage.clip, frames=shown, view=tuple(map(float, stage.view)))
+
+def _name_frames(sheet: PageLayout, shown: Sequence[Stretch], xs: Points, width: float) -> None:
+    numbers = [f"{each.start}–{each.stop - 1}" if each.frames > 1 else str(each.frame) for each in shown]
+    worded = [f"frames {text}" if "–" in text else f"frame {text}" for text in numbers]
+    fitting = (names for names in (worded, numbers) if max(map(text_width, names)) < width - 0.04)
+    for x, name in zip(xs, next(fitting, [str(each.frame) for each in shown]), strict=True):
+        sheet.text(x, sheet.y, name, ha="center", color=theme.MUTED)
+    sheet.y -= LINE + 0.02
 
 
-def _label(sheet: PageLayout, row: Row, beside: float | None) -> float:
-    """Write the row's label and note, in a column of width `beside` or else across the sheet; return their height."""
-    room, top = beside or sheet.width - 2 * MARGIN, sheet.y - (0.06 if beside else 0.01)
-    used = sheet.paragraph(MARGIN, top, row.label, room, size=theme.FONT_SIZE, bold=True)
+def _how_to_read(rows: Sequence[Row], shown: Sequence[Sequence[Stretch]]) -> str:
+    if all(stretch.frames == 1 for own in shown for stretch in own):
+        return ""
+    if rows[0].paint.heat is not None:
+        return "Each pose stands for its stretch of frames, and shows each joint’s total over them."
+    return "Each pose stands for its stretch of frames. A larger mark lasts for more of them."
+
+
+def _label_beside(sheet: PageLayout, row: Row, room: float, tallest: float) -> float:
+    """Write as many of the row's words as fit in a column, the note last, and return their height."""
+    used = 0.04
+    words: list[tuple[str, dict[str, Any]]] = [
+        (row.label, {"size": theme.FONT_SIZE, "bold": True}),
+        (row.warning, {"color": theme.WARNING}),
+        *((note, {"color": theme.MUTED}) for note in row.note.split(" · ")),
+    ]
+    for text, look in words:
+        if (lines := min(4, int((tallest - used) / LINE))) > 0:
+            used += sheet.paragraph(MARGIN, sheet.y - used, text, room, lines=lines, **look) + 0.01 * bool(text)
+    return used
+
+
+def _label_above(sheet: PageLayout, row: Row) -> None:
+    room = sheet.width - 2 * MARGIN
     indent = text_width(row.label, theme.FONT_SIZE, bold=True) + 0.06
-    if not beside and indent + text_width(row.note) < room:
+    top = sheet.y - 0.01
+    sheet.y = top - sheet.paragraph(MARGIN, top, row.label, room, size=theme.FONT_SIZE, bold=True, lines=2)
+    if indent + text_width(row.note) < room:
         sheet.paragraph(MARGIN + indent, top - 0.012, row.note, room - indent, color=theme.MUTED)
     else:
-        used += sheet.paragraph(MARGIN, top - used - 0.02, row.note, room, color=theme.MUTED, lines=4) + 0.02
-    return sheet.y - top + used
+        sheet.y -= sheet.paragraph(MARGIN, sheet.y, row.note, room, color=theme.MUTED, lines=2)
+    sheet.y -= sheet.paragraph(MARGIN, sheet.y, row.warning, room, color=theme.WARNING, lines=2)
 
 
 def _annotate(
-    sheet: PageLayout, stage: SkeletonArtist, row: Row, cells: Iterable[tuple[int, np.ndarray]], width: float
+    sheet: PageLayout, stage: SkeletonArtist, row: int, stretch: Stretch, centre: Points, width: float
 ) -> None:
-    for frame, centre in cells:
-        if not row.clip.present[frame].any() and text_width("missing") < width:
-            sheet.text(centre[0], centre[1], "missing", ha="center", va="center", color=theme.MUTED, style="italic")
-        if row.edge is not None:
-            sheet.canvas.plot(*stage.level_line(row.edge, centre, 0.88 * width).T, gid="edge", **EDGE_LINE)
+    if np.isnan(stage.points[row][stretch.span]).all() and text_width("missing") < width:
+        sheet.text(centre[0], centre[1], "missing", ha="center", va="center", color=theme.MUTED, style="italic")
+    if (edge := stage.rows[row].edge) is not None:
+        sheet.canvas.plot(*stage.level_line(row, edge, centre, 0.88 * width).T, gid="edge", **EDGE_LINE)

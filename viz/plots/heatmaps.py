@@ -16,7 +16,9 @@ from ragcn.attribution.explanation import Explanation
 from ragcn.core.errors import RagcnError
 from viz import theme
 from viz.drawing import colouring
+from viz.drawing.captions import table_caption
 from viz.drawing.page_layout import LINE, MARGIN, PageLayout, text_width, wrap
+from viz.drawing.picture import Picture
 
 _LABEL_PITCH = 0.112  # the least distance between labels, in inches
 _TALLEST = 14.0
@@ -31,7 +33,8 @@ def timeline(explanation: Explanation, *, delta: float | None = None, columns: i
     """Joints down, grouped by body part, and frames across, for each stream and fused. Activated cells are outlined."""
     if not isinstance(explanation, Explanation):
         raise RagcnError(f"Expected what ragcn.explain returns, not {type(explanation).__name__}.")
-    heats, actives = (colouring.rows_of(explanation, mode, delta) for mode in ("heat", "activated"))
+    scores, outlined = Picture.of(explanation), Picture.of(explanation, mode="activated", threshold=delta)
+    heats, actives = scores.rows(), outlined.rows()
     clip = explanation.clip
     parts = clip.skeleton.parts
     order = [joint for members in parts.values() for joint in members]
@@ -46,8 +49,7 @@ def timeline(explanation: Explanation, *, delta: float | None = None, columns: i
         counts = np.add.reduceat(clip.present[..., order].reshape(clip.frames, -1), starts, dtype=float)
         return (np.add.reduceat(cells, starts) / np.where(counts, counts, np.nan)).T
 
-    title = colouring.caption([explanation], "heat", None)[0] + " over time"
-    sheet = PageLayout(columns, title, colouring.caption([explanation], "activated", delta)[1])
+    sheet = PageLayout(columns, f"{scores.title} over time", outlined.facts)
     left = MARGIN + _widest(labels) + 0.06
     across = len(heats) if columns == 2 else 1
     width = (sheet.width - left - 0.12 + _GAP) / across - _GAP
@@ -79,7 +81,7 @@ def timeline(explanation: Explanation, *, delta: float | None = None, columns: i
     sheet.y -= 0.1
     entries = [("outline of activated cells", _OUTLINE)] + ([] if clip.present.all() else [_BLANK])
     sheet.legend(entries, (heats[0].paint.scale, theme.DIVERGING, Normalize(-1, 1)))
-    return theme.record(sheet.finish(), **colouring.provenance([explanation], "activated", delta))
+    return theme.record(sheet.finish(), **outlined.provenance)
 
 
 @theme.style()
@@ -89,7 +91,7 @@ def atlas(shares: xr.DataArray, *, columns: int = 2) -> theme.PrintFigure:
     parts = [str(part) for part in shares["part"].values] if "part" in shares.coords else []
     values = shares.to_numpy()
     streams, count, joints = values.shape
-    sheet = PageLayout(columns, "Where each class is recognised", colouring.table_caption(shares.attrs))
+    sheet = PageLayout(columns, "Where each class is recognised", table_caption(shares.attrs))
     classes = _fitted(shares["class"].values, 0.24 * sheet.width)
     left = MARGIN + _widest(classes) + 0.06
     room = sheet.width - left - MARGIN + _GAP
@@ -134,9 +136,7 @@ def confusion_matrix(counts: pd.DataFrame, *, columns: int | None = None) -> the
     shares = values / values.sum(axis=1, keepdims=True).clip(min=1)
     correct = f"{values.trace() / values.sum():.1%} of {values.sum():.0f} clips correct"
     columns = columns or (1 if len(classes) <= 12 else 2)
-    sheet = PageLayout(
-        columns, "Confusion matrix", " · ".join(filter(None, [colouring.table_caption(counts.attrs), correct]))
-    )
+    sheet = PageLayout(columns, "Confusion matrix", " · ".join(filter(None, [table_caption(counts.attrs), correct])))
     labels = _fitted(classes, 0.26 * sheet.width)
     left = MARGIN + LINE + _widest(labels) + 0.08
     side = min(sheet.width - left - MARGIN, 0.45 * len(classes) + 0.4)

@@ -9,8 +9,9 @@ from ragcn import degrade
 from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError
 from viz import theme
-from viz.drawing.colouring import Key, Paint, Row, clip_caption
-from viz.drawing.keyframes import Frames, key_frames, motion
+from viz.drawing.captions import clip_caption
+from viz.drawing.colouring import Key, Paint, Row
+from viz.drawing.keyframes import Frames, key_frames, motion, stretches
 from viz.drawing.page_layout import MARGIN, PageLayout
 from viz.drawing.scene import ViewLike
 from viz.drawing.skeleton_artist import SkeletonArtist
@@ -36,18 +37,18 @@ def input_features(
     stage = SkeletonArtist([Row("", clip)], view)
     sheet = PageLayout(columns, "Input features", f"{clip_caption(clip)} · t = frame {frame}")
     width = (sheet.width - 2 * MARGIN) / 2
-    height = stage.fit([frame, frame + 1], 0.7 * width, 2.3)
+    height = stage.fit([[frame, frame + 1]], 0.7 * width, 2.3)
     left, right = (np.array([MARGIN + width * across, sheet.y - height / 2]) for across in (0.5, 1.5))
     # The two frames are drawn side by side, as in the paper: in place, they would all but coincide.
     shift = np.array([0.15 * min(width, 1.3 * height), 0])
-    alone, now = stage.position(0, frame, left), stage.position(0, frame, right - shift)
-    after = stage.position(0, frame + 1, right + shift)
+    pose, next_pose = stage.points[0][frame : frame + 2]
+    alone, now, after = stage.at(0, pose, left), stage.at(0, pose, right - shift), stage.at(0, next_pose, right + shift)
     centre = np.broadcast_to(alone[:, clip.skeleton.center, None], alone.shape)
 
     for name, start, end in (("relative", centre, alone), ("displacement", now, after)):
         sheet.canvas.add_collection(LineCollection(_segments(np.stack([start, end], axis=2)), gid=name, **_DASHED))
     for points, alpha in ((alone, 1), (now, 0.55), (after, 1)):
-        bones = _segments(points[:, stage.scene.bones])
+        bones = _segments(points[:, stage.shots[0].scene.bones])
         sheet.canvas.add_collection(LineCollection(bones, color=_BONE, linewidth=1.8, alpha=alpha, capstyle="round"))
         sheet.canvas.scatter(points[..., 0], points[..., 1], s=7, color=theme.INK, alpha=alpha, linewidth=0, zorder=3)
     ring: dict[str, Any] = {"marker": "o", "markersize": 5, "markerfacecolor": "white", "markeredgecolor": _DIFFERENCE}
@@ -100,7 +101,8 @@ def degradations(
         ),
     ]
     title = "Occlusion and jitter" + (f" of “{clip.label}”" if clip.label else "")
-    return skeleton_grid(rows, title=title, subtitle=clip_caption(clip), frames=shown, columns=columns, view=view)
+    exact = [stretches(clip, shown)] * len(rows)
+    return skeleton_grid(SkeletonArtist(rows, view), exact, (title, clip_caption(clip)), columns)
 
 
 def _check_clip(clip: object) -> None:
