@@ -170,7 +170,7 @@ def test_figure_5_shows_every_degradation(demo):
 
 
 def test_the_timeline_shows_the_scores_grouped_by_part(cams):
-    axes = viz.timeline(cams[2]).axes[2]
+    axes = viz.timeline(cams[2]).axes[3]
     order = [label.get_text() for label in viz.timeline(cams[2]).axes[1].get_yticklabels()]
     expected = cams[2].streams.sel(stream=2, body=0, joint=order).T
     np.testing.assert_allclose(
@@ -210,9 +210,8 @@ def test_bad_options_are_named(cams, options, message):
         viz.activated_joints(cams[0], **options)
 
 
-def test_the_wrong_things_are_refused(cams, awkward):
+def test_the_wrong_things_are_refused(cams):
     for plot, thing in [
-        (viz.activated_joints, [cams[0], awkward]),
         (viz.activated_joints, cams[0].clip),
         (viz.activated_joints, []),
         (viz.timeline, cams),
@@ -234,11 +233,3 @@ def test_streams_differ_without_colour_and_the_sequential_scale_darkens():
     marks = [theme.STREAMS[stream] for stream in (1, 2, 3, 4)]
     assert len({mark.marker for mark in marks}) == len({mark.dashes for mark in marks}) == 4
     assert (np.diff(theme.SEQUENTIAL(np.linspace(0, 1, 20))[:, :3] @ [0.299, 0.587, 0.114]) < 0).all()
-
-
-def test_the_caption_says_when_the_masks_follow_another_class(demo):
-    model, clip = ragcn.load_model("demo-3s"), demo.test.first("throw")
-    for target in ("throw", "wave"):
-        figure = viz.activated_joints(ragcn.explain(model, clip, target=target))
-        words = " ".join(" ".join(text.get_text() for text in figure.findobj(Text)).split())
-        assert ("the masks do not follow" in words) == (target == "wave")

@@ -96,10 +96,13 @@ def on_scale(score: ArrayLike, limit: float, threshold: float = 0) -> NDArray[np
         threshold: Scores no farther along the scale than this become zero, which is drawn grey.
 
     Returns:
-        Values from -1 to 1, in steps of `1 / HEAT_STEPS`.
+        Values from -1 to 1.
     """
-    steps = np.rint(HEAT_STEPS * (np.asarray(score, np.float64) / limit).clip(-1, 1)) / HEAT_STEPS
-    return np.where(np.abs(steps) > threshold, steps, 0.0)
+    heat = (np.asarray(score, np.float64) / limit).clip(-1, 1)
+    if not threshold:
+        return heat
+    rounded = np.rint(HEAT_STEPS * heat) / HEAT_STEPS  # as the browser gets it, so that both light the same joints
+    return np.where(np.abs(rounded) > threshold, heat, 0.0)
 
 
 def by_part(shares: xr.DataArray) -> xr.DataArray:
