@@ -6,8 +6,9 @@ from ragcn.core.layouts import LAYOUTS, layout, layout_of_size
 from ragcn.core.mapping import joint_key
 
 
-@pytest.mark.parametrize("skeleton", LAYOUTS.values(), ids=list(LAYOUTS))
-def test_each_built_in_layout_is_a_connected_symmetric_person(skeleton):
+@pytest.mark.parametrize("name", [name for name in LAYOUTS if name != "hand21"])
+def test_each_built_in_layout_is_a_connected_symmetric_person(name):
+    skeleton = LAYOUTS[name]
     joints = skeleton.joints
     mirror = [joints.index(j.replace("left", "#").replace("right", "left").replace("#", "right")) for j in joints]
     assert skeleton.name.endswith(str(len(joints)))

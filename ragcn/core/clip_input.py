@@ -12,6 +12,7 @@ Positions = NDArray[np.float32]  # (frame, body, joint, coord)
 
 MAX_FRAMES = 100_000
 MAX_BODIES = 32
+MAX_POINTS = 50_000_000  # frames x bodies x joints, in a file that is read
 CHANNELS = ("xy", "xyz", "xyc", "xyzc")  # c is confidence
 
 _MAX_CONFIDENCE = 1.5  # heat-map peaks can pass 1
@@ -19,7 +20,7 @@ _MIN_PIXEL_SPAN = 20
 _ROOT_NAME = re.compile("hip|pelvis|spine|torso|thorax|neck|root|centre|center", re.IGNORECASE)
 
 
-def check_size(frames: int, bodies: int) -> None:
+def check_size(frames: int, bodies: int, joints: int = 1) -> None:
     """Refuse a clip that is empty or past the limits. Readers call this before they allocate."""
     if frames < 1 or bodies < 1:
         raise RagcnError("there are no frames." if frames < 1 else "there are no bodies.")
@@ -27,12 +28,14 @@ def check_size(frames: int, bodies: int) -> None:
         raise RagcnError(
             f"{frames:,} frames of {bodies:,} bodies is past the limit: {MAX_FRAMES:,} frames, {MAX_BODIES} bodies."
         )
+    if frames * bodies * joints > MAX_POINTS:
+        raise RagcnError(f"{frames * bodies * joints:,} joint positions is past the limit of {MAX_POINTS:,}.")
 
 
 def to_positions(array: ArrayLike, skeleton: Skeleton, channels: str | None, min_confidence: float) -> Positions:
     """A float32 copy as (frame, body, joint, coord), with NaN in every coordinate of a missing joint."""
     values = _as_float32(array, skeleton)
-    channels = channels or _infer_channels(values, skeleton)
+    channels = channels or infer_channels(values, skeleton)
     check_choice("channels", channels, CHANNELS)
     if len(channels) != values.shape[-1]:
         raise RagcnError(f"channels={channels!r} does not fit {values.shape[-1]} values a joint.")
@@ -84,7 +87,7 @@ def _as_float32(array: ArrayLike, skeleton: Skeleton) -> Positions:
     return converted
 
 
-def _infer_channels(values: Positions, skeleton: Skeleton) -> str:
+def infer_channels(values: Positions, skeleton: Skeleton) -> str:
     """Confidence is never negative. A last channel that could be either is refused rather than guessed."""
     count = values.shape[-1]
     if count == 2:

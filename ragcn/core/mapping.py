@@ -26,10 +26,26 @@ _STAND_INS = {
             "hand tip": ["index", "hand", "wrist"],
             "thumb": ["hand", "wrist"],
             "ankle": ["foot"],
-            "foot": ["foot index", "big toe", "ankle"],
+            "foot": ["foot index", "big toe", "toe", "ankle"],
         }.items()
     },
 }
+# An animation rig names each joint after the bone that starts there, so its "shoulder" is the collarbone's inner end.
+_RIG = {
+    "shoulder": "clavicle",
+    **dict.fromkeys(["arm", "upperarm", "uparm"], "shoulder"),
+    **dict.fromkeys(["forearm", "lowerarm", "lowarm"], "elbow"),
+    "hand": "wrist",
+    **dict.fromkeys(["upleg", "upperleg", "thigh"], "hip"),
+    **dict.fromkeys(["leg", "lowerleg", "lowleg", "shin", "calf"], "knee"),
+    "foot": "ankle",
+    **dict.fromkeys(["toebase", "toes"], "toe"),
+}
+# Vicon's Plug-in Gait markers, such as LSHO, that lie at a joint.
+_MARKERS = {"sho": "shoulder", "elb": "elbow", "wra": "wrist", "fin": "hand", "asi": "hip", "kne": "knee"}
+_MARKERS |= {"ank": "ankle", "hee": "heel"}
+_SIDE_LETTER = re.compile(r"^[lr](?=shoulder|elbow|wrist|hand|hip|knee|ankle|heel|foot|bigtoe|smalltoe|toe|eye|ear$)")
+_SIDES = {"l": "left", "r": "right"}
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\da-zA-Z_]+")
 
 
@@ -41,24 +57,38 @@ def words(name: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def joint_key(name: str) -> str:
     """One spelling for `left wrist`, `LEFT_WRIST`, `WristLeft` and `LWrist`."""
-    text = "".join({"l": "left", "r": "right"}.get(word, word) for word in words(name)).replace("center", "centre")
+    text = "".join(_SIDES.get(word, word) for word in words(name)).replace("center", "centre")
+    text = _SIDE_LETTER.sub(lambda letter: _SIDES[letter[0]], text)
     side = next((side for side in ("left", "right") if side in text), "")
     return side + text.replace(side, "", 1)
+
+
+def anatomical_keys(names: Sequence[str]) -> list[str]:
+    """The `joint_key` of the place on the body that each name means, in an animation rig or a marker set too."""
+    keys = [joint_key(name) for name in names]
+    meanings = {"hips": "pelvis", "c7": "neck"}
+    if any(key.startswith("left") for key in keys):  # beside joints with sides, a plain hip is the middle one
+        meanings["hip"] = "pelvis"
+    for letter, side in _SIDES.items():
+        meanings |= {letter + marker: side + joint for marker, joint in _MARKERS.items()}
+        if f"{side}elbow" not in keys and any(side + bone in keys for bone in _RIG if _RIG[bone] == "elbow"):
+            meanings |= {side + bone: side + joint for bone, joint in _RIG.items()}
+    return [meanings.get(key, key) for key in keys]
 
 
 @lru_cache(maxsize=64)
 def match_joints(source: Sequence[str], target: Sequence[str]) -> tuple[tuple[int, ...], ...]:
     """For each target joint, the source joints whose mean it is: usually one, and none if nothing corresponds."""
-    by_key = {joint_key(name): index for index, name in enumerate(source)}
+    by_key = {key: index for index, key in enumerate(anatomical_keys(source))}
     stand_ins = {joint_key(name): options for name, options in _STAND_INS.items()}
 
-    def find(joint: str) -> tuple[int, ...]:
+    def find(joint: str, key: str) -> tuple[int, ...]:
         if joint in source:
             return (source.index(joint),)
-        candidates = [[joint], *(option.split(" + ") for option in stand_ins.get(joint_key(joint), ()))]
-        for names in candidates:
-            if all(joint_key(name) in by_key for name in names):
-                return tuple(by_key[joint_key(name)] for name in names)
+        candidates = [[key], *(list(map(joint_key, option.split(" + "))) for option in stand_ins.get(key, ()))]
+        for keys in candidates:
+            if all(each in by_key for each in keys):
+                return tuple(by_key[each] for each in keys)
         return ()
 
-    return tuple(map(find, target))
+    return tuple(map(find, target, anatomical_keys(target)))

@@ -11,22 +11,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ragcn.core.axes import AXES
 from ragcn.core.errors import RagcnError, check_choice
 
 MAX_JOINTS = 600
-UP_AXES = ("y", "-y", "z", "-z", "x", "-x")
 
 
 @dataclass(frozen=True)
 class Skeleton:
-    """Named joints and the bones between them.
+    """A joint layout: named joints and the bones between them.
 
-    `parts` puts each joint in exactly one named group. Human layouts use "trunk", "left arm", "right arm",
-    "left leg" and "right leg"; without `parts`, each joint is its own. `hands` are the joints that the paper's
-    "two hands" occlusion hides. `center` is the origin of relative coordinates. `up` is the default for clips.
-    A `planar` layout belongs to an image pose estimator: a third channel that is never negative is not its depth.
+    Wherever a joint is expected, it may be given by its name or by its index.
 
-    Joints may be given by name wherever an index is expected, and a bone of more than two joints is a chain.
+    Args:
+        joints: The joints' names, in the order of a clip's joint axis.
+        bones: Pairs of joints. An entry of more than two joints is a chain of bones.
+        name: What the layout is called in messages.
+        center: The joint that relative coordinates start from.
+        parts: Named groups of joints, with each joint in exactly one. Human layouts use "trunk", "left arm",
+            "right arm", "left leg" and "right leg". By default each joint is a part of its own.
+        hands: The joints that the paper's "two hands" occlusion hides.
+        up: The axis that points up in clips that do not say.
+        planar: Whether the layout is that of an image pose estimator. A third value that is never negative is then a
+            confidence rather than a depth.
+
+    Examples:
+        >>> import ragcn
+        >>> ragcn.Skeleton(["hip", "knee", "foot"], [["hip", "knee", "foot"]]).bones
+        ((0, 1), (1, 2))
     """
 
     joints: Sequence[str]
@@ -49,7 +61,7 @@ class Skeleton:
         placed = Counter(index for members in self.parts.values() for index in members)
         if astray := [joint for index, joint in enumerate(self.joints) if placed[index] != 1]:
             raise RagcnError(f"Skeleton {self.name!r}: each joint must be in exactly one part, unlike {astray}.")
-        check_choice("up axis", self.up, UP_AXES)
+        check_choice("up axis", self.up, AXES)
 
     def _normalise(self) -> None:
         """Turn lists into tuples, joint names into indices and chains into bones."""
@@ -97,14 +109,25 @@ class Skeleton:
         return groups | {joint: (index,) for index, joint in enumerate(self.joints) if joint not in groups}
 
     def indices(self, names: str | Sequence[str]) -> list[int]:
-        """The joints that these joint or part names stand for."""
+        """The joints that some names stand for.
+
+        Args:
+            names: The name of a joint or a part, or several of them.
+
+        Returns:
+            The joints' indices, in order.
+        """
         names = [names] if isinstance(names, str) else names
         for name in names:
             check_choice("joint or part", name, self.groups)
         return sorted({index for name in names for index in self.groups[name]})
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain values, such that `Skeleton(**values)` rebuilds the layout."""
+        """The layout as plain values.
+
+        Returns:
+            A dictionary from which `Skeleton(**values)` rebuilds the layout.
+        """
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     def __repr__(self) -> str:

@@ -10,7 +10,12 @@ from ragcn.core.files import PathLike, atomic_path
 
 
 def write_csv(clip: Clip, path: PathLike) -> None:
-    """Write a row for each frame and body, as `read_clip` reads them. A missing joint's cells are blank."""
+    """Write a clip as a table that `read_clip` reads back, with a row for each frame and body.
+
+    Args:
+        clip: The clip. A missing joint's cells are left blank.
+        path: The file to write.
+    """
     check_type("The first argument", clip, Clip, "a clip")
     axes = "xyz"[: clip.positions.shape[-1]]
     # A spreadsheet would run a cell that starts like a formula.
@@ -22,6 +27,7 @@ def write_csv(clip: Clip, path: PathLike) -> None:
     unusual = {
         "simulated": clip.simulated and "true",
         "up_axis": clip.up != clip.skeleton.up and clip.up.replace("-", "minus "),
+        "facing_axis": clip.facing and clip.facing.replace("-", "minus "),
         "fps": clip.fps != USUAL_FPS and str(clip.fps),
     }
     mark = {column: value for column, value in unusual.items() if value}
