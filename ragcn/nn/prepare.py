@@ -1,5 +1,6 @@
 """From raw clips to the network's fixed-length input, and back to the clips' own frames."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from jaxtyping import Bool, Float, Int
+from numpy.typing import NDArray
 from torch import Tensor
 
 from ragcn.core.clip import Clip, Positions
@@ -17,7 +19,8 @@ from ragcn.core.errors import RagcnError
 from ragcn.core.skeleton import Skeleton
 from ragcn.devices import send
 from ragcn.nn.reference import ReferenceBody
-from ragcn.nn.resampling import bridge_gaps, resampling_matrix
+from ragcn.nn.repair import Repair, find_repair
+from ragcn.nn.resampling import bridge_gaps, nearest_frames, resampling_matrix
 
 
 def existing_bodies(present: Bool[Tensor, "clip frame body joint"]) -> Bool[Tensor, "clip body"]:
@@ -54,74 +57,115 @@ class Batch:
     def collate(prepared: Sequence["Prepared"]) -> "Batch":
         frames, _, joints = prepared[0]._present.shape
         bodies = max(each._present.shape[1] for each in prepared)
-        positions = np.zeros((len(prepared), frames, bodies, joints, prepared[0].coords), np.float32)
+        positions = np.zeros((len(prepared), frames, bodies, joints, len(prepared[0]._origin)), np.float32)
         present = np.zeros(positions.shape[:-1], bool)
         for index, each in enumerate(prepared):
-            own = each.positions()
-            positions[index, : each.extent, : own.shape[1]] = own
+            positions[index, : each.extent, : each.bodies] = each._route(each._positions[None], np.asarray)[0]
             present[index, :, : each._present.shape[1]] = each._present
         positions.reshape(-1, positions.shape[-1])[np.flatnonzero(~present)] = 0
         return Batch.of(torch.from_numpy(positions), torch.from_numpy(present), max(each.extent for each in prepared))
 
 
 class Prepared:
-    """One clip's route into the network: fill gaps, centre, scale, then resample or pad.
+    """One clip's route into the network: repair, fill gaps, centre, scale, then resample or pad.
 
-    The route is settled here, from the clip. It is affine in the joint positions, so gradient methods can send other
-    positions along it with the origin, the size and the record of missing joints held fixed.
+    `model.prepare(clip)` fixes every choice on that route from the clip. What is left is affine in the joint positions,
+    so gradients can flow back to them. "Own" frames and bodies are those of the clip as it was given.
+
+    Attributes:
+        repairs: A sentence for each repair. It is empty if the clip needed none.
+        repaired: The clip after those repairs.
+        kept: The own frames that the network sees.
+        bodies: How many bodies it sees.
+        extent: How many of its frames the clip fills. The rest are padding.
+        size: The length of a typical bone, in the clip's units.
     """
 
-    def __init__(self, clip: Clip, config: Config, reference: ReferenceBody) -> None:
+    def __init__(self, clip: Clip, config: Config, reference: ReferenceBody, repair: Repair | None = None) -> None:
+        self._clip, self.repair = clip, repair
+        self.repairs = () if repair is None else repair.sentences
+        self.kept = range(clip.frames) if repair is None else repair.kept
+        self.repaired = clip = clip if repair is None else repair.apply(clip)
+
         positions, observed = clip.upright, clip.present
-        self.coords, complete = positions.shape[-1], observed.all()
-        self._origin, self.size = np.zeros(self.coords, np.float32), 1.0
+        frames, self.bodies, joints, coords = positions.shape
+        self._origin, self.size = np.zeros(coords, np.float32), 1.0
         if config.normalize:
             self._origin, self.size = reference.locate(positions, clip.skeleton)
-        self._raw = positions if complete else np.where(np.isnan(positions), np.float32(0), positions)
-        self._bridges = None if complete else bridge_gaps(observed)
-
         # A padded model resamples only what would not fit: no frame is ever cut off.
-        self.extent = config.frames if config.resample else min(clip.frames, config.frames)
-        if complete:
-            seen: Any = True
-        elif config.fill_gaps:
-            seen = observed.any(axis=0)
+        self.extent = config.frames if config.resample else min(frames, config.frames)
+        self._present = np.zeros((config.frames, max(config.body_slots, self.bodies), joints), dtype=bool)
+        if observed.all():
+            self._positions, self._bridges = positions, None
+            self._present[: self.extent, : self.bodies] = True
         else:
-            seen = observed[((np.arange(self.extent) + 0.5) * clip.frames / self.extent).astype(int)]
-        self._present = np.zeros((config.frames, max(config.body_slots, clip.bodies), observed.shape[2]), dtype=bool)
-        self._present[: self.extent, : clip.bodies] = seen
+            self._positions, self._bridges = _zero_for_nan(positions), bridge_gaps(observed)
+            self._present[: self.extent, : self.bodies] = (
+                observed.any(axis=0) if config.fill_gaps else observed[nearest_frames(frames, self.extent)]
+            )
 
     @cached_property
     def raw(self) -> Float[Tensor, "own_frame own_body joint coord"]:
-        return torch.tensor(self._raw)
+        """The clip's upright positions, with zeros for missing joints."""
+        return torch.from_numpy(_zero_for_nan(self._clip.upright))
 
     @cached_property
     def origin(self) -> Float[Tensor, " coord"]:
+        """The upright point that the network sees as zero."""
         return torch.from_numpy(self._origin)
 
     @cached_property
     def present(self) -> Bool[Tensor, "frame body joint"]:
+        """Which cells of the network's input hold a joint."""
         return torch.from_numpy(self._present)
 
-    def positions(self) -> Positions:
-        return self._route(self._raw[None], np.asarray)[0]
+    @cached_property
+    def used(self) -> NDArray[np.bool_]:
+        """(own frame, own body, joint): the observed cells that reach the network."""
+        if self.repair is None:
+            return self._clip.present
+        return self._put_back(torch.from_numpy(self.repaired.present).double()).numpy() > 0
+
+    @cached_property
+    def opening_pose(self) -> Positions:
+        """(own body, joint, coord): where the person in each body starts, upright. NaN for a joint that is never used."""
+        repaired = self.repaired
+        pose = np.take_along_axis(repaired.upright, repaired.present.argmax(axis=0)[None, ..., None], axis=0)[0]
+        if self.repair is None:
+            return pose
+        own = np.full((self._clip.bodies, *pose.shape[1:]), np.nan, np.float32)
+        for slots in self.repair.slots[::-1]:  # a body that holds two people in turn takes the first one's
+            own[slots] = pose
+        return own
 
     def transform(
         self, raw: Float[Tensor, "n own_frame own_body joint coord"]
     ) -> Float[Tensor, "n frame body joint coord"]:
+        """Send other positions along this clip's route, differentiably.
+
+        Args:
+            raw: Variants of `self.raw`, on any device.
+
+        Returns:
+            The network's input positions, on that device.
+        """
+
         def constant(array: np.ndarray) -> Tensor:
             return torch.as_tensor(array, dtype=raw.dtype if array.dtype.kind == "f" else None, device=raw.device)
 
+        if self.repair is not None:
+            frames, slots = map(constant, self.repair.cells)
+            raw = raw[:, frames, slots] * constant(self.repair.seen)[..., None]
         with torch.autocast(raw.device.type, enabled=False):
             x = self._route(raw, constant)
-        frames, bodies, _ = self._present.shape
-        x = F.pad(x, (0, 0, 0, 0, 0, bodies - x.shape[2], 0, frames - self.extent))
+        length, bodies, _ = self._present.shape
+        x = F.pad(x, (0, 0, 0, 0, 0, bodies - self.bodies, 0, length - self.extent))
         return x * constant(self._present)[..., None]
 
-    def _route(self, raw: Any, constant: Callable[[np.ndarray], Any]) -> Any:
-        """Written once for tensors, which carry gradients, and for arrays, which are several times as quick."""
-        count, frames, bodies, joints, coords = raw.shape
-        x = raw.reshape(count, frames, -1) - constant(self._origin[None].repeat(bodies * joints, axis=0).ravel())
+    def _route(self, repaired: Any, constant: Callable[[np.ndarray], Any]) -> Any:
+        """Takes tensors, which carry gradients, or arrays, which are several times as quick."""
+        count, frames, bodies, joints, coords = repaired.shape
+        x = repaired.reshape(count, frames, -1) - constant(self._origin[None].repeat(bodies * joints, axis=0).ravel())
         if self._bridges is not None:
             missing, before, after, blend = map(constant, self._bridges)
             cells = x.reshape(count, -1, coords)
@@ -135,23 +179,64 @@ class Prepared:
         return (x / self.size).reshape(count, self.extent, bodies, joints, coords)
 
     def batch(self, raw: Float[Tensor, "n own_frame own_body joint coord"]) -> Batch:
-        """Variants of `self.raw` as a batch, differentiably."""
+        """Make a batch of variants of this clip, differentiably.
+
+        Args:
+            raw: Variants of `self.raw`, on any device.
+
+        Returns:
+            The batch. Only its positions are on that device.
+        """
         return Batch.of(self.transform(raw), self.present.expand(len(raw), -1, -1, -1), self.extent)
 
     def to_own_frames(
         self, values: Float[Tensor, "*any time body joint"]
     ) -> Float[Tensor, "*any own_frame own_body joint"]:
-        """Values at any of the network's time resolutions, on the clip's frames and bodies.
+        """Put a map of the network's cells on the clip's own frames and bodies.
 
-        Each frame gets the average over the span of time that it covers, which keeps the mean.
+        Args:
+            values: The map, at any of the network's time resolutions.
+
+        Returns:
+            For each frame, the average over the span of time that it covers. What a repair left out gets zero.
         """
-        frames, bodies = self.raw.shape[:2]
+        on_kept = self._on_kept_frames(values)
+        if self.repair is not None:
+            on_kept = self._put_back(on_kept * torch.from_numpy(~self.repair.wild))
+        return on_kept.float().to(values.device)
+
+    def spread(self, values: Float[Tensor, "*any time body joint"]) -> Float[Tensor, "*any own_frame own_body joint"]:
+        """Like `to_own_frames`, for scores whose total must be kept although a repair left cells out.
+
+        Args:
+            values: The scores, at any of the network's time resolutions.
+
+        Returns:
+            Scores whose mean is that of `values` over the `extent` frames and the `bodies` that the clip fills.
+        """
+        scores = self._on_kept_frames(values)
+        if self.repair is not None:
+            if self._bridges is not None:
+                self._bridges.hand_back(scores.view(-1, self.repair.wild.size), self.repair.wild.ravel())
+            scores = self._put_back(scores) * (self._clip.frames * self._clip.bodies / self.repair.slots.size)
+        return scores.float().to(values.device)
+
+    def _on_kept_frames(self, values: Tensor) -> Tensor:
+        """In float64 on the CPU, which autocast leaves alone."""
         steps = values.shape[-3]
-        edges = torch.linspace(0, self.extent * steps / len(self.present), frames + 1, dtype=torch.float64)[:, None]
+        end = self.extent * steps / len(self._present)
+        edges = torch.linspace(0, end, len(self.kept) + 1, dtype=torch.float64)[:, None]
         overlap = (edges - torch.arange(steps)).clamp(0, 1).diff(dim=0)
         weights = overlap / overlap.sum(dim=1, keepdim=True)
-        own = torch.einsum("ft,...tbj->...fbj", weights, values[..., :bodies, :].cpu().double())  # exempt from autocast
-        return own.float().to(values.device)
+        return torch.einsum("ft,...tbj->...fbj", weights, values[..., : self.bodies, :].cpu().double()).contiguous()
+
+    def _put_back(self, values: Tensor) -> Tensor:
+        assert self.repair is not None
+        frames, slots = self.repair.cells
+        own_shape = self._clip.positions.shape[:2]
+        own = values.new_zeros(*values.shape[:-3], math.prod(own_shape), values.shape[-1])
+        own.index_add_(-2, torch.from_numpy(frames * own_shape[1] + slots).flatten(), values.flatten(-3, -2))
+        return own.unflatten(-2, own_shape)
 
 
 @dataclass(frozen=True)
@@ -164,7 +249,35 @@ class Intake:
     coords: int
     reference: ReferenceBody
 
-    def __call__(self, clip: Clip) -> Prepared:
+    def __call__(self, clip: Clip, like: Prepared | None = None) -> Prepared:
+        """Check a clip, and fix its route into the network.
+
+        Args:
+            clip: A raw clip on the model's layout.
+            like: The route of a clip that this one is an edited copy of. Its repairs are used, and no others.
+
+        Returns:
+            The route.
+
+        Examples:
+            >>> import ragcn
+            >>> clip = ragcn.load_dataset("demo").test.first("wave")
+            >>> prepared = ragcn.load_model("demo-1s").prepare(clip)
+            >>> prepared.repairs, len(prepared.kept) == clip.frames
+            ((), True)
+        """
+        repair = self.repair(clip) if like is None else like.repair
+        return Prepared(clip, self.config, self.reference, repair)
+
+    def repair(self, clip: Clip) -> Repair | None:
+        """Check that a clip fits the model, and find what to repair in it.
+
+        Args:
+            clip: A raw clip.
+
+        Returns:
+            None if the clip needs no repair, or if the model makes none.
+        """
         given, model, coords = f"Clip {clip.name!r}", f"model {self.model!r}", clip.positions.shape[-1]
         if clip.skeleton != self.skeleton:
             raise RagcnError(
@@ -173,6 +286,12 @@ class Intake:
             )
         if coords != self.coords:
             raise RagcnError(f"{given} is {coords}D, but {model} is {self.coords}D.")
-        if 0 < self.config.body_slots < clip.bodies:
-            raise RagcnError(f"{given} has {clip.bodies} bodies, but {model} takes {self.config.body_slots}.")
-        return Prepared(clip, self.config, self.reference)
+        repair = find_repair(clip) if self.config.repair else None
+        bodies = clip.bodies if repair is None else repair.slots.shape[1]
+        if 0 < self.config.body_slots < bodies:
+            raise RagcnError(f"{given} has {bodies} bodies, but {model} takes {self.config.body_slots}.")
+        return repair
+
+
+def _zero_for_nan(positions: Positions) -> Positions:
+    return np.where(np.isnan(positions), np.float32(0), positions)

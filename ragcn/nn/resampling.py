@@ -4,7 +4,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 _CACHED_UP_TO = 512  # frames; longer clips rarely share a length, and their matrices are large
 
@@ -19,6 +21,17 @@ class Bridges(NamedTuple):
     before: NDArray[np.intp]
     after: NDArray[np.intp]
     blend: NDArray[np.float32]
+
+    def hand_back(self, scores: Tensor, cells: NDArray[np.bool_]) -> None:
+        """Move the scores of some missing cells to the cells that they were interpolated from.
+
+        Args:
+            scores: (any, cell), changed in place.
+            cells: (cell,), True for those to move.
+        """
+        missing, before, after, blend = (torch.from_numpy(each[cells[self.missing]]) for each in self)
+        moved = scores[:, missing]
+        scores.index_add_(1, before, moved * (1 - blend)).index_add_(1, after, moved * blend).index_fill_(1, missing, 0)
 
 
 def bridge_gaps(observed: NDArray[np.bool_]) -> Bridges | None:
@@ -49,6 +62,11 @@ def bridge_gaps(observed: NDArray[np.bool_]) -> Bridges | None:
     after = np.where(after == frames, before, after)
     joints = len(by_joint)
     return Bridges(time * joints + joint, before * joints + joint, after * joints + joint, blend)
+
+
+def nearest_frames(frames: int, steps: int) -> NDArray[np.intp]:
+    """The frame at the middle of each step, when `frames` are resampled to `steps`."""
+    return ((np.arange(steps) + 0.5) * frames / steps).astype(np.intp)
 
 
 def resampling_matrix(frames: int, steps: int) -> NDArray[np.float32]:

@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader, Dataset
 from ragcn.core.clip import Clip
 from ragcn.core.config import Config
 from ragcn.devices import Hardware, send
-from ragcn.nn.prepare import Batch, Intake
+from ragcn.nn.prepare import Batch, Intake, Prepared
 from ragcn.training.augment import augment
 
 _HELD_BYTES = 2**28  # of clips that each process keeps, rather than read again in every epoch
@@ -119,12 +119,19 @@ class _Steps(Dataset[Step]):
     def __init__(self, clips: Sequence[Clip], labels: Tensor, prepare: Intake) -> None:
         self.clips, self.labels, self.prepare = clips, labels, prepare
         self._held: dict[int, Clip] = {}
+        self._sound: set[int] = set()
         self._room = _HELD_BYTES
 
     def _clip(self, index: int) -> Clip:
         if index in self._held:
             return self._held[index]
         clip = self.clips[index]
+        if index not in self._sound:
+            # Repairs come before the random changes, which would otherwise be repaired too.
+            if repair := self.prepare.repair(clip):
+                clip = repair.apply(clip)
+            else:
+                self._sound.add(index)
         if clip.positions.nbytes <= self._room:
             self._room -= clip.positions.nbytes
             self._held[index] = clip
@@ -132,7 +139,8 @@ class _Steps(Dataset[Step]):
 
     def __getitem__(self, order: _Order) -> Step:
         config, generator = self.prepare.config, np.random.default_rng(order.seed)
-        prepared = [self.prepare(augment(self._clip(index), config, generator)) for index in order.indices]
+        changed = (augment(self._clip(index), config, generator) for index in order.indices)
+        prepared = [Prepared(clip, config, self.prepare.reference) for clip in changed]
         masked = torch.from_numpy(generator.random(len(prepared)) < config.masked_share)
         indices = torch.tensor(order.indices)
         return Step(Batch.collate(prepared), self.labels[indices], masked, indices)
