@@ -1,3 +1,4 @@
+from .baselines import BASELINES as BASELINES
 from .dispatch import METHODS as METHODS
 from .dispatch import explain as explain
 from .dispatch import methods_for as methods_for
@@ -6,8 +7,8 @@ from .metrics.clip_means import summarize as summarize
 from .metrics.comparison import EVIDENCE as EVIDENCE
 from .metrics.comparison import Comparison as Comparison
 from .metrics.comparison import compare as compare
-from .models import CustomModel as CustomModel
-from .models import Model as Model
-from .question import BASELINES as BASELINES
 from .streams import atlas as atlas
 from .streams import coverage as coverage
+from .wrapping import CustomModel as CustomModel
+from .wrapping import Ensemble as Ensemble
+from .wrapping import Model as Model

@@ -2,36 +2,58 @@
 
 import numpy as np
 
-from ragcn.attribution.question import Question
 from ragcn.core.clip import Clip, Positions
-from ragcn.core.errors import RagcnError
+from ragcn.core.errors import RagcnError, check_choice
+from ragcn.models.interface import Adapter, Run
+
+BASELINES = ("still", "mean_pose", "zeros")
+
+Baseline = str | Clip
 
 
-def origin(question: Question) -> Positions:
-    """The upright point that the network sees as zero."""
-    if question.trace is None:
-        return np.zeros(question.clip.positions.shape[-1], np.float32)
-    return question.trace.prepared.origin.numpy()
+def check_baseline(baseline: Baseline, adapter: Adapter) -> None:
+    if not isinstance(baseline, Clip):
+        check_choice("baseline", baseline, BASELINES)
+    elif baseline.skeleton != adapter.model.skeleton:
+        raise RagcnError(
+            f"The baseline {baseline.name!r} has the layout {baseline.skeleton.name!r}, and the model takes "
+            f"{adapter.model.skeleton.name!r}. Use baseline.to(model.skeleton)."
+        )
 
 
-def baseline_clip(question: Question) -> Clip:
-    """The baseline as a clip with y up and the same missing joints."""
-    clip = question.clip
-    if question.baseline == "still":
-        pose = np.take_along_axis(clip.upright, clip.present.argmax(axis=0)[None, ..., None], axis=0)
-    elif question.baseline == "mean_pose":
-        pose = _mean_pose(question)
+def baseline_name(baseline: Baseline) -> str:
+    return f"clip {baseline.name}" if isinstance(baseline, Clip) else baseline
+
+
+def baseline_clip(baseline: Baseline, adapter: Adapter, run: Run) -> Clip:
+    """The baseline as a clip with y up, and with the frames, bodies and missing joints of the explained one."""
+    clip = run.clip
+    if isinstance(baseline, Clip):
+        pose = _fitted(baseline, adapter, run)
+    elif baseline == "still":
+        pose = run.opening_pose()
+    elif baseline == "mean_pose":
+        pose = adapter.mean_pose(clip)
     else:
-        pose = origin(question)
-    baseline = clip.with_positions(np.where(clip.present[..., None], pose, np.float32(np.nan)))
-    baseline.up = "y"
-    return baseline
+        pose = adapter.locate(clip)[0]
+    pose = np.where(np.isnan(pose), clip.upright, pose)  # a joint that the model leaves out stays where it is
+    return clip.with_upright(np.where(clip.present[..., None], pose, np.nan).astype(np.float32))
 
 
-def _mean_pose(question: Question) -> Positions:
-    """The training set's mean pose, at each body's own place and size."""
-    if question.trace is None or not question.trace.model.reference.pose.any():
-        raise RagcnError(f"Model {question.model.name!r} knows no mean pose. Use baseline='still' or 'zeros'.")
-    clip, reference = question.clip, question.trace.model.reference
-    places = [reference.locate(clip.upright[:, [body]], clip.skeleton) for body in range(clip.bodies)]
-    return np.stack([centre + size * reference.pose for centre, size in places])
+def _fitted(other: Clip, adapter: Adapter, run: Run) -> Positions:
+    """Another clip, stretched to this one's length. A body or a joint that it lacks is held still.
+
+    If the model centres and scales its clips, the other clip is moved to this one's place and size.
+    """
+    clip = run.clip
+    if other.positions.shape[-1] != clip.positions.shape[-1]:
+        raise RagcnError(f"One of the baseline {other.name!r} and the clip {clip.name!r} is 2D, and the other 3D.")
+    (origin, size), (other_origin, other_size) = adapter.locate(clip), adapter.locate(other)
+    positions, present = origin + (other.upright - other_origin) * (size / other_size), other.present
+    times = np.linspace(0, other.frames - 1, clip.frames)
+    fitted = np.repeat(run.opening_pose()[None], clip.frames, axis=0)
+    for body, joint in np.argwhere(present.any(axis=0)[: clip.bodies]):
+        frames = np.flatnonzero(present[:, body, joint])
+        for coord, values in enumerate(positions[frames, body, joint].T):
+            fitted[:, body, joint, coord] = np.interp(times, frames, values)
+    return fitted

@@ -1,9 +1,8 @@
 """What is to be explained: one clip, the model's answer to it, and the logit of interest."""
 
-import numbers
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import Any
 
 import pandas as pd
@@ -11,135 +10,134 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from ragcn.attribution.explanation import Explanation, labelled
+from ragcn.attribution.axes import labelled
+from ragcn.attribution.baselines import Baseline, baseline_clip, baseline_name, check_baseline
+from ragcn.attribution.explanation import Explanation
+from ragcn.attribution.progress import Progress
 from ragcn.core.clip import Clip
-from ragcn.core.config import Config
-from ragcn.core.errors import RagcnError, check_choice
-from ragcn.data.dataset import Clips
-from ragcn.inference import logits, run_batches
-from ragcn.models.wrapped import Model
-from ragcn.nn.feature_map import FeatureMap
-from ragcn.nn.model import RAGCN
-from ragcn.nn.prepare import Prepared
+from ragcn.core.errors import RagcnError, check_choice, check_range
+from ragcn.inference import check_finite
+from ragcn.models.interface import Adapter, Cells, Run
 
-BASELINES = ("still", "mean_pose", "zeros")
-
-Cells = Float[Tensor, "frame body joint"]
+MOST = 100_000  # the limit of every option that counts steps or samples
 
 
 @dataclass(frozen=True)
-class Trace:
-    """What an RA-GCN did with one clip."""
+class Request:
+    """What the user asked, which is the same for every clip."""
 
-    model: RAGCN
-    prepared: Prepared
-    masks: Float[Tensor, "stream frame body joint"]
-    feature_maps: list[FeatureMap]
+    adapter: Adapter
+    target: str | None = None
+    against: str | None = None
+    stream: int | None = None
+    baseline: Baseline = "still"
+    seed: int = 0
+    progress: Progress = field(default_factory=Progress)
 
+    def __post_init__(self) -> None:
+        check_baseline(self.baseline, self.adapter)
+        check_range("seed", self.seed, 2**32 - 1, whole=True)
+        for name in (self.target, self.against):
+            if name is not None:
+                check_choice("class", name, self.adapter.model.classes)
+        if self.stream is not None:
+            if not self.adapter.streams:
+                raise RagcnError(f"Model {self.adapter.model.name!r} has no streams. Leave out `stream`.")
+            check_choice("stream", self.stream, range(1, self.adapter.streams + 1))
+            object.__setattr__(self, "stream", int(self.stream))
 
-@dataclass(frozen=True)
-class Question:
-    model: Model
-    clip: Clip
-    logits: Float[Tensor, "output class_"]  # on the CPU; output 0 is the fused one
-    trace: Trace | None  # None for a custom model
-    target: str
-    against: str | None
-    stream: int | None
-    baseline: str
-    seed: int
+    def batches(self, clips: Iterable[Clip], for_cam: bool = False) -> Iterator[dict[int, "Question"]]:
+        """Questions that can share a pass through the model, each under its clip's place among those given."""
+        for runs in self.adapter.runs(clips, for_cam):
+            yield {index: Question(self, run) for index, run in runs.items()}
+
+    def about(self, clip: Clip, for_cam: bool = False) -> "Question":
+        return next(self.batches([clip], for_cam))[0]
 
     @cached_property
-    def direction(self) -> Float[Tensor, " class_"]:
-        """The explained quantity is the logits' product with this."""
-        direction = torch.zeros(len(self.model.classes))
-        direction[self.model.classes.index(self.target)] = 1
-        if self.against is not None:
-            direction[self.model.classes.index(self.against)] -= 1
-        return direction
+    def fusion(self) -> tuple[Tensor, Tensor]:
+        return self.adapter.fusion()
+
+
+class Question:
+    """A request, put about one clip."""
+
+    def __init__(self, request: Request, run: Run) -> None:
+        self.request, self.run, self.clip, self.adapter = request, run, run.clip, request.adapter
+        classes = self.adapter.model.classes
+        check_finite(self.adapter.model, run.clip.name, run.logits)
+        self.target: str = classes[int(run.logits[0].argmax())] if request.target is None else request.target
+        if self.target == request.against:
+            raise RagcnError(
+                f"{self.target!r} cannot be explained against itself. Without a target, the class that is explained "
+                f"is the prediction for {run.clip.name!r}."
+            )
+        # The explained quantity is the logits' product with this.
+        self.direction: Float[Tensor, " class_"] = torch.zeros(len(classes))
+        self.direction[classes.index(self.target)] = 1
+        if request.against is not None:
+            self.direction[classes.index(request.against)] = -1
+        self.output = request.stream or 0
+        self.logit = float(run.logits[self.output] @ self.direction)
+
+    @cached_property
+    def through_parts(self) -> tuple[Float[Tensor, "part class_"], float]:
+        """The explained logit is these weights on the logits of the model's parts, plus this bias."""
+        weights, bias = self.request.fusion
+        if self.request.stream is None:
+            return torch.tensordot(self.direction, weights, dims=1), float(self.direction @ bias)
+        own = torch.zeros(weights.shape[1:])
+        own[self.request.stream - 1] = self.direction
+        return own, 0.0
 
     @property
-    def logit(self) -> float:
-        return float(self.logits[self.stream or 0] @ self.direction)
+    def parts(self) -> range:
+        """The parts of the model that the explained logit depends on."""
+        stream = self.request.stream
+        return range(max(1, self.adapter.streams)) if stream is None else range(stream - 1, stream)
 
-    def through_streams(self, model: RAGCN) -> tuple[Float[Tensor, "stream class_"], float]:
-        """The output layer is linear: the explained logit is these weights on the streams' logits, plus this bias."""
-        direction = self.direction.to(model.device)
-        if self.stream is None and model.fusion is not None:
-            weights = (direction @ model.fusion.weight.detach()).view(len(model.streams), -1)
-            return weights, float(direction @ model.fusion.bias.detach())
-        weights = direction.new_zeros(len(model.streams), len(direction))
-        weights[(self.stream or 1) - 1] = direction
-        return weights, 0.0
+    @cached_property
+    def baseline(self) -> Clip:
+        return baseline_clip(self.request.baseline, self.adapter, self.run)
+
+    @property
+    def baseline_name(self) -> str:
+        return baseline_name(self.request.baseline)
+
+    def on_clip(self, scores: Float[Tensor, "*any frame body joint"]) -> Float[Tensor, "*any frame body joint"]:
+        """The scores on the CPU, with zeros for missing joints."""
+        return scores.detach().float().cpu().where(torch.from_numpy(self.clip.present), 0)
 
     def answer(self, method: str, score: Cells, **details: Any) -> Explanation:
-        seen = None
-        if self.trace is not None:
-            # A frame that straddles a hidden step counts as hidden.
-            seen = labelled(self.trace.prepared.to_own_frames(self.trace.masks > 0.5) > 0.9999, self.clip)
-        outputs = ["fused", *(f"stream {n}" for n in range(1, len(self.logits)))]
+        adapter, logits, seen = self.adapter, self.run.logits, self.run.seen()
+        outputs, streams, classes = _labels(len(logits), adapter.model.classes)
         return Explanation(
             clip=self.clip,
-            model=self.model.name,
+            model=adapter.model.name,
             method=method,
             target=self.target,
-            against=self.against,
-            stream=self.stream,
-            delta=Config.delta if self.trace is None else self.trace.model.config.delta,
-            score=labelled(score, self.clip),
-            seen=seen,
-            probabilities=pd.DataFrame(self.logits.softmax(dim=1).numpy(), outputs, list(self.model.classes)),
+            against=self.request.against,
+            stream=self.request.stream,
+            delta=adapter.delta,
+            masks=adapter.masks,
+            members=adapter.members,
+            score=labelled(self.on_clip(score), self.clip),
+            seen=None if seen is None else labelled(seen, self.clip),
+            probabilities=pd.DataFrame(logits.softmax(dim=1).numpy(), outputs.copy(), classes.copy()),
+            shares=pd.Series(self._shares().numpy(), streams.copy(), name="share") if adapter.streams else None,
+            repairs=self.run.repairs,
             logit=self.logit,
             **details,
         )
 
-
-def ask(
-    model: Model,
-    clips: Clip | Iterable[Clip],
-    target: str | None = None,
-    against: str | None = None,
-    stream: int | None = None,
-    baseline: str = "still",
-    seed: int = 0,
-) -> Iterator[tuple[int, Question]]:
-    """A question for each clip, with the clip's place among those given. The order is that of the batches."""
-    check_choice("baseline", baseline, BASELINES)
-    check_count("seed", seed, 0, 2**32 - 1)
-    for name in (target, against):
-        if name is not None:
-            check_choice("class", name, model.classes)
-    if stream is not None:
-        if not isinstance(model, RAGCN):
-            raise RagcnError(f"Model {model.name!r} has no streams. Leave out `stream`.")
-        check_choice("stream", stream, range(1, len(model.streams) + 1))
-        stream = int(stream)
-    clips = list(Clips.of(clips))
-    for index, clip, scores, trace in _run(model, clips):
-        chosen = model.classes[int(scores[0].argmax())] if target is None else target
-        if chosen == against:
-            raise RagcnError(
-                f"{against!r} cannot be explained against itself. Without a target, the class that is explained is "
-                f"the prediction for {clip.name!r}."
-            )
-        yield index, Question(model, clip, scores, trace, chosen, against, stream, baseline, seed)
+    def _shares(self) -> Float[Tensor, " stream"]:
+        # Raising every class alike changes no decision, so the target is measured against the average class.
+        lead = self.direction - self.direction.mean()
+        terms = (torch.tensordot(lead, self.request.fusion[0], dims=1) * self.run.logits[1:]).sum(dim=1)
+        return terms / terms.abs().sum().clamp(min=torch.finfo(terms.dtype).tiny)
 
 
-def check_count(name: str, value: object, low: int = 1, high: int = 100_000) -> None:
-    if not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
-        raise RagcnError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
-
-
-def _run(model: Model, clips: list[Clip]) -> Iterator[tuple[int, Clip, Tensor, Trace | None]]:
-    if not isinstance(model, RAGCN):
-        for index, scores in enumerate(logits(model, clips)):
-            yield index, clips[index], scores, None
-        return
-    for done in run_batches(model, clips):
-        output = done.output
-        outputs = torch.cat([output.logits[:, None], output.stream_logits], dim=1).cpu()
-        for row, (index, prepared) in enumerate(zip(done.indices, done.prepared, strict=True)):
-            bodies = prepared.present.shape[1]
-            maps = [feature_map.of_clip(row) for feature_map in output.feature_maps]
-            trace = Trace(model, prepared, output.masks[row, :, :, :bodies], maps)
-            yield index, clips[index], outputs[row], trace
+@lru_cache(maxsize=16)
+def _labels(outputs: int, classes: tuple[str, ...]) -> "tuple[pd.Index[str], pd.Index[str], pd.Index[str]]":
+    names = pd.Index(["fused", *(f"stream {number}" for number in range(1, outputs))])
+    return names, names[1:], pd.Index(classes)

@@ -19,7 +19,7 @@ def test_ranking_totals_what_is_present(model, make_clip):
     assert found.ranking(body=1)["foot"] == 0
 
 
-@pytest.mark.parametrize("method", ["cam", "deeplift"])
+@pytest.mark.parametrize("method", ["cam", "deeplift", "occlusion"])
 def test_round_trip(tmp_path, model, make_clip, method):
     truth = np.ones((11, 2, 5), np.float32)
     clip = make_clip(bodies=2, gaps=True, label="é", up="z", fps=np.float32(25), simulated=True, truth=truth)
@@ -28,12 +28,12 @@ def test_round_trip(tmp_path, model, make_clip, method):
     loaded = Explanation.load(tmp_path / "new" / "map.safetensors")
     for field in fields(Explanation):
         before, after = getattr(saved, field.name), getattr(loaded, field.name)
-        if isinstance(before, xr.DataArray | pd.DataFrame):
+        if isinstance(before, xr.DataArray | pd.DataFrame | pd.Series):
             assert before.equals(after)
         elif field.name == "clip":
-            np.testing.assert_equal(vars(after), vars(before))
+            np.testing.assert_equal(vars(after), vars(before) | {"facing": None})
         else:
-            assert before == after
+            np.testing.assert_equal(after, before)
 
 
 def test_files_that_are_not_explanations(tmp_path, model, make_clip, monkeypatch):
@@ -44,7 +44,7 @@ def test_files_that_are_not_explanations(tmp_path, model, make_clip, monkeypatch
         with pytest.raises(RagcnError, match=f"{name} is not a saved explanation"):
             Explanation.load(tmp_path / name)
     monkeypatch.setattr(storage, "FORMAT_VERSION", 0)
-    with pytest.raises(RagcnError, match="format version 1"):
+    with pytest.raises(RagcnError, match="format version 2"):
         Explanation.load(tmp_path / "good")
 
 

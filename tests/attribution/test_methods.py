@@ -47,8 +47,7 @@ def test_contract(case, method):
     np.testing.assert_array_equal(first.score, second.score)
     assert (first.method, first.target) == (method, ragcn.predict(model, clip).iloc[0].idxmax())
     assert first.seen.shape == (len(model.streams), *clip.present.shape)
-    if "cam" not in method:
-        assert not first.score.to_numpy()[~clip.present].any()
+    assert not first.score.to_numpy()[~clip.present].any()
     assert attributes(model) == before and all(parameter.grad is None for parameter in model.parameters())
     assert all(torch.equal(value, weights[name]) for name, value in model.state_dict().items())
     np.testing.assert_array_equal(clip.positions, positions)
@@ -73,7 +72,7 @@ def test_many_clips_keep_their_order_and_their_scores(model, make_clip, method):
 def test_cam_splits_the_logit_and_is_last_layer_grad_cam(case, question):
     model, clip = case
     cam, grad_cam = (explain(model, clip, method, **question) for method in ("cam", "grad_cam"))
-    assert float(cam.score.mean()) + cam.bias == pytest.approx(cam.logit, abs=1e-4)
+    assert float(cam.score.sum()) + cam.bias == pytest.approx(cam.logit, abs=1e-4)
     np.testing.assert_allclose(*(each.score / abs(each.score).max() for each in (cam, grad_cam)), atol=1e-4)
 
 
@@ -148,24 +147,8 @@ def test_a_custom_model_takes_its_own_input(make_clip):
         explain(CustomModel(network, clip.skeleton, "ab", to_input=model.to_input), clip, "saliency")
 
 
-def test_deeplift_is_never_silently_wrong_on_a_custom_model(make_clip):
-    torch.manual_seed(0)
-    clip, relu = make_clip(), torch.nn.ReLU()
-
-    def wrapped(*activations):
-        layers = [layer for activation in activations for layer in (torch.nn.Linear(15, 15), activation)]
-        network = torch.nn.Sequential(*layers, torch.nn.Linear(15, 3))
-        return CustomModel(network, clip.skeleton, "abc", to_input=lambda joints: 5 * joints[:, -1].flatten(1))
-
-    assert explain(wrapped(torch.nn.ReLU(inplace=True)), clip, "deeplift").convergence_error < 1e-3
-    with pytest.warns(UserWarning, match="does not add up"):
-        explain(wrapped(torch.nn.GELU(), torch.nn.GELU()), clip, "deeplift")
-    with pytest.raises(RagcnError, match="used once"):
-        explain(wrapped(relu, relu), clip, "deeplift")
-
-
-def test_captum_classes_match_the_methods_named_after_them(model, make_clip):
-    clip = make_clip(bodies=2, gaps=True)
+def test_captum_classes_match_the_methods_named_after_them(make_model, make_clip):
+    model, clip = make_model(pooling="all"), make_clip(bodies=2)
     for kind, name, options in [
         (attr.DeepLift, "deeplift", {}),
         (attr.DeepLiftShap, "deeplift", {}),
@@ -175,8 +158,11 @@ def test_captum_classes_match_the_methods_named_after_them(model, make_clip):
     ]:
         noise = {} if isinstance(kind, type) else {"stdevs": 0.0}
         found, named = explain(model, clip, kind, **options, **noise), explain(model, clip, name, **options)
-        np.testing.assert_allclose(found.score, named.score, atol=1e-5)
         assert found.baseline == named.baseline
+        if named.inputs is None:
+            np.testing.assert_allclose(found.score, named.score, atol=1e-5)
+        else:  # Captum's classes score positions. Only the centre joint, which all others are measured from, differs.
+            np.testing.assert_allclose(found.score.sum("joint").sum("frame"), named.totals().sum(axis=1), atol=1e-4)
 
 
 def test_a_layer_method_keeps_its_sum_on_the_clips_frames(model, make_clip):
@@ -206,7 +192,7 @@ def test_kernel_shap_finds_the_joint(hand_model, raised_hands):
         ({"method": "gradient_shap", "noise": -1}, "noise"),
         ({"method": "occlusion", "window": 0}, "window must be"),
         ({"method": "feature_ablation", "by": "limb"}, "joint, part"),
-        ({"layer": 3}, "cam has no options"),
+        ({"method": "random", "layer": 3}, "random has no options"),
         ({"method": dict}, "not a Captum class"),
         ({"method": attr.NoiseTunnel}, "wraps another method"),
         ({"method": attr.Occlusion}, "sliding_window_shapes"),
@@ -220,7 +206,7 @@ def test_bad_requests_name_what_is_valid(model, make_clip, options, message):
 def test_requests_that_do_not_fit_the_model(model, hand_model, make_clip):
     clip = make_clip()
     for call, message in [
-        (lambda: explain(hand_model, clip), "choose from: saliency"),
+        (lambda: explain(hand_model, clip), "no feature map.*integrated_gradients"),
         (lambda: explain(hand_model, clip, "saliency", stream=1), "no streams"),
         (lambda: explain(hand_model, clip, "deeplift", baseline="mean_pose"), "no mean pose"),
         (lambda: explain(hand_model.network, clip), "CustomModel"),

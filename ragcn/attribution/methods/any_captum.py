@@ -4,16 +4,18 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+import torch
 from captum import attr
 from torch import Tensor, nn
 
 from ragcn.attribution.explanation import Explanation
-from ragcn.attribution.methods.layers import LAST, at_layer
-from ragcn.attribution.methods.perturbation import AT_ONCE
-from ragcn.attribution.metrics.deletion import Deletion
-from ragcn.attribution.probe import Probe, probing, seeded
+from ragcn.attribution.groups import Groups
+from ragcn.attribution.methods.layers import LayerScores, at_layer
+from ragcn.attribution.metrics.deletion import AT_ONCE, Deletion
+from ragcn.attribution.probe import Probe, seeded
 from ragcn.attribution.question import Question
 from ragcn.core.errors import RagcnError
+from ragcn.models.interface import LayerName, LayerView, differentiating
 
 _UNFIT = {
     attr.NoiseTunnel: "wraps another method. Pass a function, such as lambda f: NoiseTunnel(Saliency(f))",
@@ -34,7 +36,8 @@ def attribute(question: Question, build: Callable[..., Any], **options: Any) -> 
     for unfit, reason in _UNFIT.items():
         if issubclass(kind, unfit):
             raise RagcnError(f"{kind.__name__} {reason}.")
-    with seeded(question), probing(question) as probe:
+    probe = Probe(question)
+    with seeded(question), differentiating(question.adapter.model):
         if issubclass(kind, attr.LayerAttribution):
             return _by_layer(probe, kind, **options)
         algorithm = build(probe)
@@ -45,27 +48,34 @@ def attribute(question: Question, build: Callable[..., Any], **options: Any) -> 
         defaults = _gradient_defaults(algorithm, probe)
         scores = _call(algorithm, probe.joints, defaults | options)
     baseline = _baseline_name(question, defaults, options)
-    return question.answer(type(algorithm).__name__, scores.sum(dim=(0, -1)), baseline=baseline)
+    return question.answer(type(algorithm).__name__, scores.sum(dim=(0, -1)), baseline=baseline, unit=None)
 
 
-def _by_layer(probe: Probe, kind: Any, layer: int = LAST, **options: Any) -> Explanation:
-    defaults = _gradient_defaults(kind(probe, nn.Identity()), probe)
+def _by_layer(probe: Probe, kind: Any, layer: LayerName = None, **options: Any) -> Explanation:
+    question, defaults = probe.question, _gradient_defaults(kind(probe, nn.Identity()), probe)
 
-    def run(term: Probe, tap: nn.Module) -> Tensor:
-        return _call(kind(term, tap), probe.joints.requires_grad_(), defaults | options)
+    def run(part: int, view: LayerView) -> LayerScores:
+        term = Probe(question, part)
+        term.tap = view.tap  # so that Captum finds it among the probe's modules
+        return _call(kind(term, view.tap), probe.joints.requires_grad_(), defaults | options).sum(dim=(0, 1))
 
-    baseline = _baseline_name(probe.question, defaults, options)
-    return probe.question.answer(kind.__name__, at_layer(probe, layer, run), baseline=baseline)
+    baseline = _baseline_name(question, defaults, options)
+    return question.answer(kind.__name__, at_layer(question, layer, run), baseline=baseline, unit=None)
 
 
-def _by_deletion(question: Question, build: Callable[..., Any], by: str = "joint", **options: Any) -> Explanation:
-    deletion = Deletion(question)
+def _by_deletion(question: Question, build: Callable[..., Any], by: str | None = None, **options: Any) -> Explanation:
+    deletion, groups = Deletion(question), Groups(question.clip, by)
     algorithm = build(deletion)
-    defaults = _accepted(algorithm, baselines=0, feature_mask=deletion.groups(by), perturbations_per_eval=AT_ONCE)
-    options = defaults | options
-    effects, groups = _call(algorithm, deletion.whole, options), options.get("feature_mask")
-    score = effects[0] if groups is None else deletion.shared_out(effects, groups.expand(effects.shape))
-    return question.answer(type(algorithm).__name__, score, baseline=question.baseline)
+    mask = groups.numbers.expand(deletion.whole.shape).contiguous()
+    options = _accepted(algorithm, baselines=0, feature_mask=mask, perturbations_per_eval=AT_ONCE) | options
+    score = _call(algorithm, deletion.whole, options)[0]
+    # Captum gives each cell its whole group's effect. Divide it among the cells, so that sums hold.
+    if options.get("feature_mask") is mask:
+        score = groups.shared_out(torch.zeros(groups.count).index_put((groups.numbers,), score[0]))
+    elif options.get("feature_mask") is not None:
+        own = options["feature_mask"].expand(mask.shape)[0]
+        score = score / torch.bincount(own.flatten(), deletion.present.flatten().float())[own].clamp(min=1)
+    return question.answer(type(algorithm).__name__, score, baseline=question.baseline_name, unit=None)
 
 
 def _gradient_defaults(algorithm: Any, probe: Probe) -> dict[str, Any]:
@@ -91,4 +101,4 @@ def _call(algorithm: Any, inputs: Tensor, options: dict[str, Any]) -> Tensor:
 def _baseline_name(question: Question, defaults: dict[str, Any], options: dict[str, Any]) -> str | None:
     if "baselines" in options:
         return "custom"
-    return question.baseline if "baselines" in defaults else None
+    return question.baseline_name if "baselines" in defaults else None

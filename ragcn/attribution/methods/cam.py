@@ -1,32 +1,39 @@
-"""Class activation maps (Eq. 3), and the exact split of the logit that they give."""
+"""Class activation maps (Eq. 3), and Grad-CAM."""
 
 import torch
 
-from ragcn.attribution.explanation import Explanation, labelled
+from ragcn.attribution.axes import labelled
+from ragcn.attribution.explanation import Explanation
+from ragcn.attribution.methods.layers import LayerScores, activation_and_gradient, at_layer
 from ragcn.attribution.question import Question
+from ragcn.models.interface import LayerName, LayerView
 
 
-@torch.no_grad()
-def cam(question: Question) -> Explanation:
-    trace, clip = question.trace, question.clip
-    assert trace is not None
-    model, prepared = trace.model, trace.prepared
-    direction = question.direction.to(model.device)
-    through, bias = question.through_streams(model)
-    maps, terms = [], []
-    for stream, feature_map, weights in zip(model.streams, trace.feature_maps, through, strict=True):
-        maps.append(feature_map.class_scores((direction @ stream.classifier.weight)[None])[0])
-        terms.append(feature_map.class_scores((weights @ stream.classifier.weight)[None])[0])
-        bias += float(weights @ stream.classifier.bias)
-    fused = torch.stack(terms).sum(dim=0)
+def cam(question: Question, layer: LayerName = None) -> Explanation:
+    """Gradient times activation, cell by cell. At the last feature map this is each cell's exact term in the logit."""
 
-    # A padded model also pools cells outside the clip. They join the bias, and the rest shrinks to its share.
-    pooled = model.config.frames * int(trace.feature_maps[0].pooled.sum())
-    outside = fused.repeat_interleave(model.config.frames // len(fused), dim=0) / pooled
-    outside[: prepared.extent, : clip.bodies] = 0
-    return question.answer(
-        "cam",
-        prepared.to_own_frames(fused) * (prepared.extent * clip.bodies / pooled),
-        streams=labelled(prepared.to_own_frames(torch.stack(maps)), clip),
-        bias=bias + float(outside.sum(dim=(0, 1)).mean()),
-    )
+    def cell_by_cell(part: int, view: LayerView) -> LayerScores:
+        activation, gradient = activation_and_gradient(question, part, view)
+        return (activation * gradient).sum(dim=0)
+
+    run, streams = question.run, None
+    if layer is not None:
+        score = question.on_clip(at_layer(question, layer, cell_by_cell))
+    else:
+        score = question.on_clip(run.cams(question.through_parts[0]).sum(dim=0))
+        if question.adapter.streams:
+            own = run.cams(question.direction.expand(question.adapter.streams, -1))
+            streams = labelled(question.on_clip(own), question.clip)
+    return question.answer("cam", score, streams=streams, bias=question.logit - float(score.sum()))
+
+
+def grad_cam(question: Question, layer: LayerName = None) -> Explanation:
+    """Each channel is weighted by its mean gradient over the cells that were seen. The sign is kept."""
+
+    def by_channel(part: int, view: LayerView) -> LayerScores:
+        activation, gradient = activation_and_gradient(question, part, view)
+        visible = view.visible(torch.ones_like(activation[0]))
+        weights = (gradient * visible).sum(dim=(1, 2)) / visible.sum().clamp(min=1)
+        return torch.tensordot(weights, activation, dims=1) * visible
+
+    return question.answer("grad_cam", at_layer(question, layer, by_channel))

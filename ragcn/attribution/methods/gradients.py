@@ -1,123 +1,82 @@
-"""Captum's gradient methods, on raw joints."""
+"""The plain gradient methods, for many clips at once."""
 
-import warnings
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import torch
-from captum.attr import DeepLift, GradientShap, InputXGradient, IntegratedGradients, Saliency
 from torch import Tensor
 
+from ragcn.attribution.axes import labelled
 from ragcn.attribution.explanation import Explanation
-from ragcn.attribution.probe import Probe, probing, seeded
-from ragcn.attribution.question import Question, check_count
-from ragcn.core.errors import RagcnError
+from ragcn.attribution.probe import gradients_at, inputs_of, values_at
+from ragcn.attribution.question import MOST, Question
+from ragcn.core.errors import check_range
 from ragcn.degrade import units_per_metre
+from ragcn.models.interface import joints_of
 
-_POINTS = 4  # Gauss-Legendre points on each piece of the path
-_DEEPLIFT_NEEDS = "It needs each non-linearity to be its own module, used once. integrated_gradients does not."
-
-
-class _Piece(NamedTuple):
-    """A stretch of the path from the baseline (0) to the clip (1)."""
-
-    start: float
-    end: float
-    rise: float  # of the logit
-    error: float  # the sum of the scores, less that rise
-    score: Tensor
+_SAMPLES_AT_ONCE = 32
 
 
-def saliency(question: Question) -> Explanation:
-    """The length of the gradient at each joint. It has no sign: a joint can move either way."""
-    with probing(question) as probe:
-        gradient = sum(Saliency(term).attribute(probe.joints, abs=False) for term in probe.terms())
-    return question.answer("saliency", torch.linalg.vector_norm(gradient, dim=-1)[0])
+def saliency(questions: Sequence[Question]) -> list[Explanation]:
+    """How steeply the logit changes as each joint moves. It has no sign, because a joint can move either way."""
+    joints = [joints_of(question.clip)[None].requires_grad_() for question in questions]
+    with torch.enable_grad():
+        inputs = [question.run.inputs(each)[0] for question, each in zip(questions, joints, strict=True)]
+    gradients = torch.autograd.grad(inputs, joints, gradients_at(questions, inputs)[1])
+    return [
+        question.answer(
+            "saliency", gradient[0].norm(dim=-1) * units_per_metre(question.clip) / 100, unit="logit per cm"
+        )
+        for question, gradient in zip(questions, gradients, strict=True)
+    ]
 
 
-def input_x_gradient(question: Question) -> Explanation:
-    with probing(question) as probe:
-        scores = torch.cat([InputXGradient(term).attribute(probe.joints) for term in probe.terms()])
-    return question.answer("input_x_gradient", scores.sum(dim=(0, -1)))
+def input_x_gradient(questions: Sequence[Question]) -> list[Explanation]:
+    """The gradient times the input, which is measured from the network's origin."""
+    inputs = [inputs_of(question, question.clip) for question in questions]
+    return [
+        by_input(question, "input_x_gradient", question.run.credit(gradient[None], point[None]))
+        for question, point, gradient in zip(questions, inputs, gradients_at(questions, inputs)[1], strict=True)
+    ]
 
 
-def integrated_gradients(
-    question: Question, steps: int = 24, tolerance: float = 0.01, max_steps: int = 512
-) -> Explanation:
-    """Starts with `steps`, then halves the least accurate piece of the path until the sum is within `tolerance`."""
-    check_count("steps", steps)
-    check_count("max_steps", max_steps)
-    with probing(question) as probe:
-        baseline, terms = probe.baseline(), probe.terms()
-
-        def pieces(edges: Tensor) -> list[_Piece]:
-            points = torch.lerp(baseline, probe.joints, edges.to(baseline).view(-1, 1, 1, 1, 1))
-            scores = torch.stack([_integrate(term, points) for term in terms]).sum(dim=0)
-            rises = probe.logits(points).diff()
-            errors = scores.sum(dim=(1, 2, 3)) - rises
-            return list(map(_Piece, edges[:-1].tolist(), edges[1:].tolist(), rises.tolist(), errors.tolist(), scores))
-
-        path = pieces(torch.linspace(0, 1, -(-steps // _POINTS) + 1))
-        change = sum(piece.rise for piece in path)
-        for _ in range((max_steps - steps) // (2 * _POINTS)):
-            error = sum(piece.error for piece in path)
-            if _relative(error, change) <= tolerance:
-                break
-            worst = path.pop(max(range(len(path)), key=lambda index: path[index].error * error))
-            path += pieces(torch.linspace(worst.start, worst.end, 3))
-    return _complete(question, "integrated_gradients", torch.stack([piece.score for piece in path]).sum(0), change)
-
-
-def _integrate(term: Probe, points: Tensor) -> Tensor:
-    """Scores from each point to the next, as (piece, frame, body, joint)."""
-    at_once = max(1, term.batch_size // _POINTS)
-    return torch.cat(
-        [
-            IntegratedGradients(term).attribute(ends, starts, n_steps=_POINTS, internal_batch_size=term.batch_size)
-            for starts, ends in zip(points[:-1].split(at_once), points[1:].split(at_once), strict=True)
-        ]
-    ).sum(dim=-1, dtype=torch.float32)
-
-
-def deeplift(question: Question) -> Explanation:
-    with probing(question) as probe:
-        baseline = probe.baseline()
-        terms = probe.terms(each_body=True)  # DeepLift keeps copies of every activation, for the baseline too
-        try:
-            scores = torch.cat([DeepLift(term).attribute(probe.joints, baseline) for term in terms])
-        except RuntimeError as error:
-            raise RagcnError(f"DeepLift failed on {question.model.name!r}: {error}\n{_DEEPLIFT_NEEDS}") from error
-        found = _complete(question, "deeplift", scores.sum(dim=(0, -1)), _change(probe, baseline))
-    if (found.convergence_error or 0) > 0.02:
-        warnings.warn(f"DeepLift does not add up on {question.model.name!r}. {_DEEPLIFT_NEEDS}", stacklevel=2)
+def gradient_shap(questions: Sequence[Question], samples: int = 24, noise: float = 0.01) -> list[Explanation]:
+    """Gradients at random points between the baseline and the clip, with `noise` in metres added to the clip."""
+    check_range("samples", samples, MOST, low=1, whole=True)
+    check_range("noise (in metres)", noise, 1)
+    questions[0].request.progress.expect(len(questions) * (samples + 1))
+    starts = [inputs_of(question, question.baseline) for question in questions]
+    found = []
+    for question, start, start_logit in zip(questions, starts, values_at(questions, starts), strict=True):
+        generator, joints = torch.Generator().manual_seed(question.request.seed), joints_of(question.clip)
+        # One point in each equal stretch of the path: as random as Captum's, and closer to the sum.
+        places = (torch.arange(samples) + torch.rand(samples, generator=generator)) / samples
+        gradients, changes = [], []
+        for batch in places.split(_SAMPLES_AT_ONCE):
+            jitter = (
+                noise * units_per_metre(question.clip) * torch.randn(len(batch), *joints.shape, generator=generator)
+            )
+            change = question.run.inputs(joints + jitter) - start
+            points = [start + place * each for place, each in zip(batch, change, strict=True)]
+            gradients += gradients_at([question] * len(points), points)[1]
+            changes.append(change)
+        scores = question.run.credit(torch.stack(gradients) / samples, torch.cat(changes))
+        found.append(from_baseline(question, "gradient_shap", scores, start_logit))
     return found
 
 
-def gradient_shap(question: Question, samples: int = 24, noise: float = 0.01) -> Explanation:
-    """Gradients at random points between the baseline and the clip, with `noise` in metres added to the clip."""
-    check_count("samples", samples)
-    if not 0 <= noise <= 1:
-        raise RagcnError(f"noise must be from 0 to 1 metre, not {noise}.")
-    with probing(question) as probe:
-        baseline, total = probe.baseline(), torch.zeros_like(probe.joints)
-        stdev = float(noise * units_per_metre(question.clip))
-        for term in probe.terms():
-            with seeded(question):  # the same points for every stream
-                for batch in torch.arange(samples).split(probe.batch_size):
-                    mean = GradientShap(term).attribute(probe.joints, baseline, n_samples=len(batch), stdevs=stdev)
-                    total += mean.detach() * len(batch) / samples
-        return _complete(question, "gradient_shap", total.sum(dim=(0, -1)), _change(probe, baseline))
+def by_input(question: Question, method: str, scores: dict[str, Tensor], **details: Any) -> Explanation:
+    """The explanation whose score is the sum of those for each kind of input."""
+    stacked = question.on_clip(torch.stack(list(scores.values())))
+    return question.answer(method, stacked.sum(dim=0), inputs=labelled(stacked, question.clip, list(scores)), **details)
 
 
-def _change(probe: Probe, baseline: Tensor) -> float:
-    return float(probe.logits(torch.cat([baseline, probe.joints])).diff())
+def from_baseline(question: Question, method: str, scores: dict[str, Tensor], baseline_logit: float) -> Explanation:
+    """The explanation of a method whose scores should add up to the change in the logit."""
+    change, total = question.logit - baseline_logit, float(question.on_clip(torch.stack(list(scores.values()))).sum())
+    details = {"baseline_logit": baseline_logit, "convergence_error": relative_error(total - change, change)}
+    return by_input(question, method, scores, baseline=question.baseline_name, **details)
 
 
-def _relative(error: float, change: float) -> float:
+def relative_error(error: float, change: float) -> float:
     return abs(error) / max(abs(change), 1e-3)  # below this, the change is mostly rounding
-
-
-def _complete(question: Question, method: str, score: Tensor, change: float) -> Explanation:
-    error = _relative(float(score.detach().sum()) - change, change)
-    return question.answer(
-        method, score, baseline=question.baseline, baseline_logit=question.logit - change, convergence_error=error
-    )

@@ -1,59 +1,42 @@
-"""Attribution at a layer inside the streams."""
+"""Attribution at a layer inside the network."""
 
-import math
-from collections.abc import Callable, Sequence
-from typing import cast
+from collections.abc import Callable
 
 import torch
-from captum.attr import LayerGradCam
-from torch import Tensor, nn
+from jaxtyping import Float
+from torch import Tensor
 
-from ragcn.attribution.explanation import Explanation
-from ragcn.attribution.probe import Probe, probing
-from ragcn.attribution.question import Cells, Question
-from ragcn.core.errors import RagcnError, check_choice
-from ragcn.nn.layer import Layer
-from ragcn.nn.stream import WIDTH_FACTORS, Stream
+from ragcn.attribution.probe import inputs_of, part_term
+from ragcn.attribution.question import Question
+from ragcn.core.errors import RagcnError
+from ragcn.models.interface import Cells, LayerName, LayerView, differentiating
 
-LAST = len(WIDTH_FACTORS)
+LayerScores = Float[Tensor, "step cell"]
 
 
-def grad_cam(question: Question, layer: int = LAST) -> Explanation:
-    """Signed, and summed over the streams. Layers count from 1."""
-    with probing(question) as probe:
-        score = at_layer(probe, layer, lambda term, tap: LayerGradCam(term, tap).attribute(probe.joints))
-    return question.answer("grad_cam", score)
-
-
-def at_layer(probe: Probe, layer: int, attribute: Callable[[Probe, nn.Module], Tensor]) -> Cells:
-    """Run a layer method on each stream, and spread its scores over the clip's own frames with their sum kept."""
-    trace = probe.question.trace
-    if trace is None:
-        raise RagcnError(f"Layer methods need an RA-GCN, and {probe.question.model.name!r} is not one.")
-    check_choice("layer", layer, range(1, LAST + 1))
-    prepared = trace.prepared
-    bodies = prepared.batch(prepared.raw[None]).rows.to(probe.joints.device)
+def at_layer(question: Question, layer: LayerName, attribute: Callable[[int, LayerView], LayerScores]) -> Cells:
+    """Run a layer method on each part of the model, and add the scores up on the clip's own frames."""
     maps = []
-    for term in probe.terms():
-        layers = cast(Sequence[Layer], cast(Stream, term.streams[0]).layers)[: int(layer)]
-        term.tap = tap = _Tap(len(bodies))
-        with layers[-1].register_forward_hook(tap.divert):
-            scores = attribute(term, tap).detach().sum(dim=(0, 1)).unflatten(1, (len(bodies), -1))
-        # A padded model computes only the leading steps, and only for the bodies that exist.
-        steps = len(prepared.present) // math.prod(each.stride for each in layers)
-        whole = scores.new_zeros(steps, *prepared.present.shape[1:])
-        whole[: len(scores), bodies] = scores
-        maps.append(prepared.to_own_frames(whole) * (steps * prepared.extent / len(prepared.present)))
-    return torch.stack(maps).sum(dim=0) / probe.question.clip.frames
+    with differentiating(question.adapter.model):
+        for part in question.parts:
+            with question.run.watch(part, layer) as view:
+                maps.append(view.place(attribute(part, view).detach()))
+    return torch.stack(maps).sum(dim=0)
 
 
-class _Tap(nn.Identity):
-    """Shows Captum a layer's output with one item for each clip. The layer itself has one for each body."""
+def activation_and_gradient(
+    question: Question, part: int, view: LayerView
+) -> tuple[Float[Tensor, "channel step cell"], Float[Tensor, "channel step cell"]]:
+    """A layer's output for the clip, and the gradient of the explained logit there. No earlier layer keeps a graph."""
+    outputs = []
 
-    def __init__(self, bodies: int) -> None:
-        super().__init__()
-        self.bodies = bodies
+    def start_graph(_tap: object, _inputs: object, output: Tensor) -> Tensor:
+        outputs.append(output.detach().requires_grad_())
+        return outputs[-1]
 
-    def divert(self, _layer: nn.Module, _inputs: object, rows: Tensor) -> Tensor:
-        clips = self(rows.unflatten(0, (-1, self.bodies)).permute(0, 2, 3, 1, 4).flatten(3))
-        return clips.unflatten(3, (self.bodies, -1)).permute(0, 3, 1, 2, 4).flatten(0, 1)
+    with view.tap.register_forward_hook(start_graph):
+        term = part_term(part, [question], [inputs_of(question, question.clip)])
+    if not term.requires_grad:
+        raise RagcnError(f"The logits of {question.adapter.model.name!r} do not depend on that layer. Name another.")
+    question.request.progress.advance(1)
+    return outputs[-1].detach()[0], torch.autograd.grad(term.sum(), outputs[-1])[0][0]

@@ -13,8 +13,8 @@ from ragcn.core.clip import Clip
 def random(question: Question) -> Explanation:
     """Uniform noise, drawn afresh for each clip."""
     clip = question.clip
-    noise = clip_generator(clip, question.seed, "control").random(clip.present.shape, dtype=np.float32)
-    return question.answer("random", torch.from_numpy(noise * clip.present))
+    noise = clip_generator(clip, question.request.seed, "control").random(clip.present.shape, dtype=np.float32)
+    return question.answer("random", torch.from_numpy(noise), unit=None)
 
 
 def clip_generator(clip: Clip, seed: int, purpose: str) -> np.random.Generator:

@@ -2,16 +2,23 @@
 
 import numpy as np
 import pandas as pd
+from scipy.stats import bootstrap
 
 from ragcn.core.errors import RagcnError
 
 _RESAMPLES = 2000
+_VALUES_AT_ONCE = 1_000_000
 
 
 def summarize(table: pd.DataFrame) -> pd.DataFrame:
-    """A per-clip table's `mean`, its 95% bootstrap interval (`low`, `high`) and the number of `clips` behind it.
+    """Average a table of per-clip values over the clips.
 
-    Rows are grouped by every column but clip, label and value. A table that is already a summary is returned as it is.
+    Args:
+        table: One of a comparison's tables. Its rows are grouped by every column but clip, label and value. A table
+            that is already a summary is returned as it is.
+
+    Returns:
+        Each group's `mean`, its 95% bootstrap interval from `low` to `high`, and the number of `clips` behind it.
     """
     if not isinstance(table, pd.DataFrame) or not {"value", "mean"} & set(table.columns):
         raise RagcnError("Expected a table from ragcn.attribution.compare, such as its `scores`, or a summary of one.")
@@ -27,8 +34,8 @@ def summarize(table: pd.DataFrame) -> pd.DataFrame:
 def _interval(values: np.ndarray) -> tuple[float, float, float, int]:
     if len(values) < 2:
         return values[0] if len(values) else np.nan, np.nan, np.nan, len(values)
-    generator = np.random.default_rng(0)
-    batches = min(_RESAMPLES, 1 + len(values) // 500)  # bounds the memory
-    means = [generator.choice(values, (_RESAMPLES // batches, len(values))).mean(axis=1) for _ in range(batches)]
-    low, high = np.quantile(np.concatenate(means), [0.025, 0.975])
-    return values.mean(), low, high, len(values)
+    if not np.ptp(values):
+        return values[0], values[0], values[0], len(values)
+    batch = max(1, _VALUES_AT_ONCE // len(values))
+    found = bootstrap((values,), np.mean, n_resamples=_RESAMPLES, batch=batch, method="percentile", rng=0)
+    return values.mean(), float(found.confidence_interval.low), float(found.confidence_interval.high), len(values)

@@ -3,24 +3,27 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import pandas as pd
-from tqdm.auto import tqdm
 
+from ragcn.attribution.baselines import Baseline, baseline_name
 from ragcn.attribution.dispatch import Method, Runner, methods_for, runner
-from ragcn.attribution.methods.random_map import random
+from ragcn.attribution.methods.own_function import name_of
 from ragcn.attribution.metrics import faithfulness, localisation, sanity, stability
 from ragcn.attribution.metrics.agreement import Map, Record, agreement
 from ragcn.attribution.metrics.clip_means import summarize
 from ragcn.attribution.metrics.clip_tables import of_clip, tidy
 from ragcn.attribution.metrics.deletion import Deletion
-from ragcn.attribution.question import Question, ask, check_count
+from ragcn.attribution.progress import Progress, Report, showing
+from ragcn.attribution.question import MOST, Request
 from ragcn.attribution.streams import coverage, stream_maps
 from ragcn.core.clip import Clip
-from ragcn.core.errors import RagcnError, check_choice
-from ragcn.models.wrapped import Model
+from ragcn.core.errors import RagcnError, check_choice, check_range
+from ragcn.data.dataset import Clips
+from ragcn.models.interface import Adapter
+from ragcn.models.kinds import Model, adapt
 
 EVIDENCE = ("agreement", "faithfulness", "stability", "sanity", "localisation", "streams")
 
@@ -37,20 +40,36 @@ _KEYS = {
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """Tidy tables with a `value` for each clip. Evidence that was not asked for, or does not apply, has no rows."""
+    """Tidy tables with a `value` for each clip. Evidence that was not asked for, or does not apply, has no rows.
 
-    scores: pd.DataFrame  # method, metric
-    curves: pd.DataFrame  # method, curve, share
-    agreement: pd.DataFrame  # first, second, metric
-    stream_agreement: pd.DataFrame  # first, second, metric
-    coverage: pd.DataFrame  # model, stream, method, metric
+    Attributes:
+        scores: Each method's metrics.
+        curves: The target's probability as a share of each method's top joints is deleted or restored.
+        agreement: How alike every two methods' maps are.
+        stream_agreement: How alike every two streams' maps are.
+        coverage: How many cells the streams activate, and how many of those are new.
+    """
+
+    scores: pd.DataFrame
+    curves: pd.DataFrame
+    agreement: pd.DataFrame
+    stream_agreement: pd.DataFrame
+    coverage: pd.DataFrame
 
     def summary(self) -> "Comparison":
-        """The same tables as means over the clips, with intervals."""
+        """Average every table over the clips.
+
+        Returns:
+            The same tables as `summarize` gives them, with 95% intervals.
+        """
         return Comparison(*(summarize(getattr(self, field.name)) for field in fields(self)))
 
     def means(self) -> pd.DataFrame:
-        """A row for each method and a column for each metric."""
+        """Average the scores over the clips.
+
+        Returns:
+            A row for each method and a column for each metric.
+        """
         return summarize(self.scores).pivot_table("mean", "method", "metric", sort=False)
 
     def __repr__(self) -> str:
@@ -65,40 +84,65 @@ def compare(
     clips: Clip | Iterable[Clip],
     methods: Methods | None = None,
     *,
+    target: str | None = None,
     evidence: str | Sequence[str] = EVIDENCE,
-    baseline: str = "still",
+    baseline: Baseline = "still",
     jitters: int = 3,
     seed: int = 0,
-    progress: bool = True,
+    progress: bool | Report = True,
 ) -> Comparison:
-    """Explain each clip's predicted class by each method, and test the maps. The random control is always among them.
+    """Explain clips by several methods, and test the maps against the model and against chance.
 
-    `methods` defaults to all that fit the model. To set options, name each entry:
-    `{"layer 4": {"method": "grad_cam", "layer": 4}}`. Stability repeats each method `jitters` times, and sanity once.
+    Args:
+        model: An RA-GCN, a `CustomModel` or an `Ensemble`.
+        clips: One clip or many.
+        methods: Any that `explain` takes, your own functions included. The default is all that fit the model, and the
+            random control is always added. To set options, name each entry:
+            `{"layer 4": {"method": "grad_cam", "layer": 4}}`.
+        target: The class to explain in every clip. The default is each clip's predicted class.
+        evidence: Which tests to run, from `EVIDENCE`.
+        baseline: What deleted joints are replaced by, as in `explain`.
+        jitters: How many jittered copies of each clip the stability test explains.
+        seed: The seed of every random draw.
+        progress: As in `explain`.
+
+    Returns:
+        The results for each clip. Its `means()` is the overview.
+
+    Examples:
+        >>> import ragcn
+        >>> model, clips = ragcn.load_model("demo-1s"), ragcn.load_dataset("demo").test[:2]
+        >>> list(compare(model, clips, ["cam"], evidence="localisation").means().index)
+        ['cam', 'random']
     """
     evidence = [evidence] if isinstance(evidence, str) else evidence
     for kind in evidence:
         check_choice("evidence", kind, EVIDENCE)
-    check_count("jitters", jitters)
-    runners = _runners(model, methods_for(model) if methods is None else methods)
-    clips = [clips] if isinstance(clips, Clip) else list(clips)
+    check_range("jitters", jitters, MOST, low=1, whole=True)
+    request, clips = Request(adapt(model), target, baseline=baseline, seed=seed), list(Clips.of(clips))
     if not clips:
         raise RagcnError("There are no clips to compare the methods on.")
-    untrained = sanity.randomised(model, seed) if "sanity" in evidence else None
+    runners = _runners(methods_for(model, clips[0]) if methods is None else methods)
+    if not request.adapter.streams or not request.adapter.offers_cam(clips[0]):
+        evidence = [kind for kind in evidence if kind != "streams"]
+    untrained = adapt(sanity.randomised(model, seed)) if "sanity" in evidence else None
     records: dict[str, list[Record]] = defaultdict(list)
-    for clip in tqdm(clips, "Comparing", unit="clip", disable=not progress, leave=False):
-        for table, found in _examine(model, clip, runners, evidence, untrained, jitters, baseline, seed).items():
-            records[table] += of_clip(clip, found)
-    facts = {"model": model.name, "baseline": baseline, "seed": seed}
+    with showing(progress, len(clips), "Comparing") as counter:
+        for clip in clips:
+            with counter.working_on(1):
+                counter.expect(len(runners))
+                for table, found in _examine(request, clip, runners, evidence, untrained, jitters, counter).items():
+                    records[table] += of_clip(clip, found)
+    facts = {"model": model.name, "baseline": baseline_name(baseline), "seed": seed}
+    facts |= {} if target is None else {"target": target}
     tables = {name: tidy(records[name], keys, clips, **facts) for name, keys in _KEYS.items()}
-    has_streams = "streams" in evidence and "cam" in methods_for(model)
-    return Comparison(**tables, coverage=coverage([model] if has_streams else [], clips, seed=seed))
+    return Comparison(**tables, coverage=coverage([model] if "streams" in evidence else [], clips, seed=seed))
 
 
-def _runners(model: Model, methods: Methods) -> dict[str, Runner]:
+def _runners(methods: Methods) -> dict[str, Runner]:
     if not isinstance(methods, Mapping):
         listed = [methods] if isinstance(methods, str) or callable(methods) else methods
-        named = {str(getattr(method, "__name__", method)): {"method": method} for method in listed}
+        named = {name_of(method): {"method": method} for method in listed}
         if len(named) < len(set(listed)):
             raise RagcnError("Two methods have the same name. Name each: {'my name': {'method': ...}}.")
         methods = named
@@ -107,36 +151,33 @@ def _runners(model: Model, methods: Methods) -> dict[str, Runner]:
         if not isinstance(options, Mapping):
             raise RagcnError(f"Method {name!r} needs a dict of options, such as {{'method': 'grad_cam', 'layer': 4}}.")
         own = dict(options)
-        runners[name] = runner(model, own.pop("method", name), own)
+        runners[name] = runner(own.pop("method", name), own)
     runners.pop("random", None)
-    return runners | {"random": random}
+    return runners | {"random": runner("random", {})}
 
 
 def _examine(
-    model: Model,
+    request: Request,
     clip: Clip,
     runners: dict[str, Runner],
     evidence: Sequence[str],
-    untrained: Model | None,
+    untrained: Adapter | None,
     jitters: int,
-    baseline: str,
-    seed: int,
+    progress: Progress,
 ) -> dict[str, Iterable[Record]]:
-    def question_of(model: Model, clip: Clip, target: str | None = None, seed: int = seed) -> Question:
-        return next(ask(model, [clip], target, baseline=baseline, seed=seed))[1]
-
+    for_cam = any(run.for_cam for run in runners.values())
     start = time.process_time()
-    question = question_of(model, clip)
+    question = request.about(clip, for_cam)
     forward_seconds = time.process_time() - start
-    deletion = Deletion(question)
+    deletion, same_target = Deletion(question), replace(request, target=question.target)
     near = stability.neighbours(question, jitters) if "stability" in evidence else []
-    jittered = [question_of(model, each.clip, question.target) for each in near]
+    jittered = [same_target.about(each.clip, for_cam) for each in near]
     maps: dict[str, Map] = {}
     scores: list[Record] = []
     curves: list[Record] = []
     for name, run in runners.items():
         start = time.process_time()
-        explanation = run(question)
+        (explanation,) = run([question])
         metrics = {"cpu_seconds": forward_seconds + time.process_time() - start}
         maps[name] = score = explanation.score.to_numpy()
         if explanation.convergence_error is not None:
@@ -150,19 +191,22 @@ def _examine(
                 for share, value in zip(faithfulness.SHARES, values, strict=True)
             ]
         if "stability" in evidence:
-            metrics |= stability.stability(score, near, [run(each).score.to_numpy() for each in jittered], clip)
+            metrics |= stability.stability(score, near, [run([each])[0].score.to_numpy() for each in jittered], clip)
         if untrained is not None:
             # The control stands for an unrelated map, so it is drawn again.
-            again = question_of(untrained, clip, question.target, seed ^ (run is random))
-            metrics |= sanity.sanity(score, run(again).score.to_numpy(), clip)
+            again = replace(same_target, adapter=untrained, seed=request.seed ^ (name == "random")).about(
+                clip, run.for_cam
+            )
+            metrics |= sanity.sanity(score, run([again])[0].score.to_numpy(), clip)
         if "localisation" in evidence and clip.truth is not None:
             metrics |= localisation.localisation(score, clip)
         scores += [{"method": name, "metric": metric, "value": value} for metric, value in metrics.items()]
+        progress.advance(1)
 
-    has_streams = "streams" in evidence and question.trace is not None
+    streams = stream_maps(question) | {"random": maps["random"]} if "streams" in evidence else {}
     return {
         "scores": scores,
         "curves": curves,
         "agreement": agreement(maps if "agreement" in evidence else {}, clip),
-        "stream_agreement": agreement(stream_maps(question) | {"random": maps["random"]} if has_streams else {}, clip),
+        "stream_agreement": agreement(streams, clip),
     }

@@ -4,14 +4,12 @@ import hashlib
 
 import numpy as np
 import torch
-from jaxtyping import Float, Int
+from jaxtyping import Float
 from torch import Tensor
 
-from ragcn.attribution.baselines import baseline_clip
-from ragcn.attribution.explanation import GROUPINGS
 from ragcn.attribution.question import Question
-from ragcn.core.errors import check_choice
-from ragcn.inference import logits
+
+AT_ONCE = 32  # variants handed to the model together
 
 Kept = Float[Tensor, "n frame body joint"]  # 1 leaves a joint where it is, and 0 moves it to the baseline
 
@@ -20,10 +18,10 @@ class Deletion:
     """Hiding a joint would not delete it, because gaps are filled. Each distinct variant is run once."""
 
     def __init__(self, question: Question) -> None:
-        self.question, self._baseline = question, baseline_clip(question)
+        self.question, self._baseline = question, question.baseline
         self.present = torch.from_numpy(question.clip.present)
         self.whole: Kept = torch.ones(1, *self.present.shape)
-        self._known = {_key(self.whole[0]): question.logits[question.stream or 0]}
+        self._known = {_key(self.whole[0]): question.run.logits[question.output]}
 
     def __call__(self, kept: Kept) -> Float[Tensor, " n"]:
         """The explained logit."""
@@ -36,23 +34,9 @@ class Deletion:
         if new:
             moving, still = self.question.clip.upright, self._baseline.positions
             clips = (self._baseline.with_positions(share * moving + (1 - share) * still) for share in new.values())
-            self._known.update(zip(new, logits(self.question.model, clips)[:, self.question.stream or 0], strict=True))
+            self._known.update(zip(new, self.question.run.rerun(clips)[:, self.question.output], strict=True))
+            self.question.request.progress.advance(len(new))
         return torch.stack([self._known[key] for key in keys])
-
-    def groups(self, by: str) -> Int[Tensor, "1 frame body joint"]:
-        """A number for each joint, or each part, of each body."""
-        check_choice("grouping", by, GROUPINGS)
-        frames, bodies, joints = self.present.shape
-        numbers = torch.arange(joints)
-        if by == "part":
-            for number, members in enumerate(self.question.clip.skeleton.parts.values()):
-                numbers[list(members)] = number
-        return (numbers + (numbers.max() + 1) * torch.arange(bodies)[:, None]).repeat(1, frames, 1, 1)
-
-    def shared_out(self, effects: Kept, groups: Tensor) -> Float[Tensor, "frame body joint"]:
-        """Captum gives each cell its whole group's effect. Divide it among those present, so that sums hold."""
-        sizes = torch.bincount(groups[0].flatten(), self.present.flatten().float())
-        return effects[0] * self.present / sizes[groups[0]].clamp(min=1)
 
 
 def _key(kept: Tensor) -> bytes:

@@ -24,7 +24,7 @@ def curves(deletion: Deletion, score: Map) -> Curves:
         row[order[: joint_count(share, len(order))]] = 1
     top = top.view(-1, 1, *score.shape[1:]) * deletion.whole
     logits = deletion.logits(torch.cat([1 - top, top]))
-    probability = logits.softmax(dim=1)[:, question.model.classes.index(question.target)].numpy()
+    probability = logits.softmax(dim=1)[:, question.adapter.model.classes.index(question.target)].numpy()
     return {"deletion": probability[: len(SHARES)], "insertion": probability[len(SHARES) :]}
 
 
@@ -41,7 +41,7 @@ def infidelity(deletion: Deletion, score: Map) -> float:
     Each perturbation deletes a random quarter of the joints for a random half of the clip.
     """
     clip = deletion.question.clip
-    generator, half = clip_generator(clip, deletion.question.seed, "infidelity"), -(-clip.frames // 2)
+    generator, half = clip_generator(clip, deletion.question.request.seed, "infidelity"), -(-clip.frames // 2)
     removed = torch.zeros(_PERTURBATIONS, *score.shape)
     for each in removed:
         start = generator.integers(clip.frames - half + 1)

@@ -7,7 +7,7 @@ import torch
 
 from ragcn.attribution.metrics.agreement import Map, rank_correlation
 from ragcn.core.clip import Clip
-from ragcn.models.wrapped import Model
+from ragcn.models.kinds import Model
 
 
 @torch.no_grad()

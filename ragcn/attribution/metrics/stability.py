@@ -10,7 +10,6 @@ from ragcn.attribution.metrics.agreement import Map, rank_correlation
 from ragcn.attribution.question import Question
 from ragcn.core.clip import Clip
 from ragcn.degrade import jitter
-from ragcn.inference import logits
 
 JITTER_METRES = 0.005
 
@@ -26,20 +25,24 @@ class Neighbour:
 
 def neighbours(question: Question, count: int) -> list[Neighbour]:
     """Those of `count` jittered copies that keep the prediction."""
-    clip, own = question.clip, question.logits[0].numpy()
-    generator = clip_generator(clip, question.seed, "jitter")
+    clip, own = question.clip, question.run.logits[0].numpy()
+    generator = clip_generator(clip, question.request.seed, "jitter")
     copies = [jitter(clip, 1.0, JITTER_METRES, generator) for _ in range(count)]
     joints = clip.positions[clip.present]
     centre = joints.mean(axis=0)
     return [
         Neighbour(each, _change(joints - centre, each.positions[clip.present] - centre), _change(own, scores))
-        for each, scores in zip(copies, logits(question.model, copies)[:, 0].numpy(), strict=True)
+        for each, scores in zip(copies, question.adapter.logits(copies)[:, 0].numpy(), strict=True)
         if scores.argmax() == own.argmax()
     ]
 
 
 def stability(score: Map, near: Sequence[Neighbour], maps: Sequence[Map], clip: Clip) -> dict[str, float]:
-    """RIS and ROS: the map's largest relative change over that of the input, and of the logits."""
+    """RIS and ROS: the map's largest relative change, over that of the input and over that of the logits.
+
+    A relative change is ‖after - before‖ / ‖before‖ in the L2 norm. The other published form divides cell by cell,
+    which is undefined wherever a map is zero.
+    """
     if not near:
         return dict.fromkeys(("jitter_correlation", "ris", "ros"), np.nan)
     changes = np.array([_change(score[clip.present], other[clip.present]) for other in maps])

@@ -1,0 +1,1 @@
+"""RA-GCN behind the one interface."""
