@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ragcn.core.clip import Clip
+from ragcn.core.clip import Clip, Positions
 from ragcn.core.errors import check_choice, check_range
 from ragcn.core.skeleton import Skeleton
 
@@ -19,10 +19,15 @@ _JITTER_SHARES = (0.02, 0.04, 0.06, 0.08, 0.1)
 def occlude_frames(clip: Clip, share: float, seed: int | np.random.Generator = 0) -> Clip:
     """Hide a random run of frames: `share` of the clip's first 100, so 0.3 is the paper's 30 frames."""
     check_range("share of frames", share, 1)
-    span = min(clip.frames, 100)
+    return _hide(clip, draw_frames(clip.frames, share, _generator(clip, seed)))
+
+
+def draw_frames(frames: int, share: float, generator: np.random.Generator) -> slice:
+    """The run that `occlude_frames` hides in a clip of so many frames."""
+    span = min(frames, 100)
     length = round(share * span)
-    start = _generator(clip, seed).integers(span - length + 1)
-    return _hide(clip, np.s_[start : start + length])
+    start = int(generator.integers(span - length + 1))
+    return slice(start, start + length)
 
 
 def occlude_part(clip: Clip, names: str | Sequence[str]) -> Clip:
@@ -65,11 +70,16 @@ def jitter(clip: Clip, probability: float, sigma: float = 0.1, seed: int | np.ra
 
 def units_per_metre(clip: Clip) -> float:
     """1 for 3D clips of human size in metres. In any other unit, the body's longest side counts as 1.7 m."""
-    by_joint = np.ascontiguousarray(clip.positions.transpose(2, 3, 0, 1))  # a first axis is far quicker to reduce
-    sizes = (np.fmax.reduce(by_joint) - np.fmin.reduce(by_joint)).max(axis=0)
+    return metre_in(clip.positions)
+
+
+def metre_in(positions: Positions) -> float:
+    """`units_per_metre`, from a clip's positions alone."""
+    by_joint = np.ascontiguousarray(positions.T)  # its long rows are far quicker to reduce
+    sizes = (np.fmax.reduce(by_joint, axis=1) - np.fmin.reduce(by_joint, axis=1)).max(axis=0)
     sizes = np.sort(sizes[sizes > 0])
     size = float(sizes[(len(sizes) - 1) // 2] + sizes[len(sizes) // 2]) / 2 if sizes.size else _PERSON_METRES
-    return 1.0 if by_joint.shape[1] == 3 and 0.5 <= size <= 3 else size / _PERSON_METRES
+    return 1.0 if len(by_joint) == 3 and 0.5 <= size <= 3 else size / _PERSON_METRES
 
 
 # For each kind: its table in the paper, and that table's levels.

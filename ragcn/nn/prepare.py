@@ -18,9 +18,10 @@ from ragcn.core.config import FRAMES_PER_STEP, Config
 from ragcn.core.errors import RagcnError
 from ragcn.core.skeleton import Skeleton
 from ragcn.devices import send
+from ragcn.nn.reel import zero_for_nan
 from ragcn.nn.reference import ReferenceBody
 from ragcn.nn.repair import Repair, find_repair
-from ragcn.nn.resampling import bridge_gaps, nearest_frames, resampling_matrix
+from ragcn.nn.resampling import Bridges, bridge_gaps, nearest_frames, resampling_matrix
 
 
 def existing_bodies(present: Bool[Tensor, "clip frame body joint"]) -> Bool[Tensor, "clip body"]:
@@ -66,6 +67,11 @@ class Batch:
         return Batch.of(torch.from_numpy(positions), torch.from_numpy(present), max(each.extent for each in prepared))
 
 
+def extent_of(frames: int, config: Config) -> int:
+    """How many of the network's frames a clip fills. A padded model resamples what would not fit, and cuts nothing."""
+    return config.frames if config.resample else min(frames, config.frames)
+
+
 class Prepared:
     """One clip's route into the network: repair, fill gaps, centre, scale, then resample or pad.
 
@@ -92,14 +98,13 @@ class Prepared:
         self._origin, self.size = np.zeros(coords, np.float32), 1.0
         if config.normalize:
             self._origin, self.size = reference.locate(positions, clip.skeleton)
-        # A padded model resamples only what would not fit: no frame is ever cut off.
-        self.extent = config.frames if config.resample else min(frames, config.frames)
+        self.extent = extent_of(frames, config)
         self._present = np.zeros((config.frames, max(config.body_slots, self.bodies), joints), dtype=bool)
         if observed.all():
             self._positions, self._bridges = positions, None
             self._present[: self.extent, : self.bodies] = True
         else:
-            self._positions, self._bridges = _zero_for_nan(positions), bridge_gaps(observed)
+            self._positions, self._bridges = zero_for_nan(positions), _bridges(observed)
             self._present[: self.extent, : self.bodies] = (
                 observed.any(axis=0) if config.fill_gaps else observed[nearest_frames(frames, self.extent)]
             )
@@ -107,7 +112,7 @@ class Prepared:
     @cached_property
     def raw(self) -> Float[Tensor, "own_frame own_body joint coord"]:
         """The clip's upright positions, with zeros for missing joints."""
-        return torch.from_numpy(_zero_for_nan(self._clip.upright))
+        return torch.from_numpy(zero_for_nan(self._clip.upright))
 
     @cached_property
     def origin(self) -> Float[Tensor, " coord"]:
@@ -128,7 +133,7 @@ class Prepared:
 
     @cached_property
     def opening_pose(self) -> Positions:
-        """(own body, joint, coord): where the person in each body starts, upright. NaN for a joint that is never used."""
+        """(own body, joint, coord): where each body's person starts, upright. NaN for a joint that is never used."""
         repaired = self.repaired
         pose = np.take_along_axis(repaired.upright, repaired.present.argmax(axis=0)[None, ..., None], axis=0)[0]
         if self.repair is None:
@@ -293,5 +298,11 @@ class Intake:
         return repair
 
 
-def _zero_for_nan(positions: Positions) -> Positions:
-    return np.where(np.isnan(positions), np.float32(0), positions)
+def _bridges(observed: NDArray[np.bool_]) -> Bridges:
+    """In indices into the flattened (frame, body, joint) axes."""
+    frames, joints = len(observed), observed[0].size
+    missing, before, after, blend = bridge_gaps(
+        np.ascontiguousarray(observed.reshape(frames, -1).T), np.array([frames])
+    )
+    cells = np.arange(observed.size).reshape(frames, joints).T.ravel()
+    return Bridges(cells[missing], cells[before], cells[after], blend)

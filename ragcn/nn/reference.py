@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from ragcn.core.clip import Clip, Positions
 from ragcn.core.errors import RagcnError
 from ragcn.core.skeleton import Skeleton
+from ragcn.nn.reel import Reel, track_means, zero_for_nan
 
 _WEIGHT_PER_HOP = 1e-3  # a joint stands in for the centre only when all nearer ones are missing
 
@@ -42,51 +42,44 @@ class ReferenceBody:
                     f"{clips[0].name!r} has the {neutral.pose.shape[-1]}D layout {skeleton.name!r}. A model takes one."
                 )
             origin, size = neutral.locate(clip.upright, skeleton)
-            poses.append((_mean_of_present(clip.upright)[0] - origin) / size)
-            lengths.append(_mean_of_present(_bone_lengths(clip.upright, skeleton))[0] / size)
+            reel = Reel.of([clip.upright[:, :1]])
+            poses.append((track_means(reel, reel.positions)[..., 0].T - origin) / size)
+            lengths.append(track_means(reel, _bone_lengths(reel.positions, skeleton))[:, 0] / size)
             sizes.append(size)
-        pose, bone_lengths = (np.nan_to_num(_mean_of_present(np.array(each))) for each in (poses, lengths))
+        pose, bone_lengths = (
+            np.ma.masked_invalid(each).mean(axis=0).filled(0).astype(np.float32) for each in (poses, lengths)
+        )
         return ReferenceBody(pose, bone_lengths, float(np.median(sizes)))
 
     def locate(self, positions: Positions, skeleton: Skeleton) -> tuple[NDArray[np.float32], float]:
         """Where the bodies' centre joint lies on average, and their size in the clip's own units."""
-        ratios = (_bone_lengths(positions, skeleton) * self._per_length).ravel(order="K")
-        ratios = ratios[ratios > 0]
-        ratios.sort()
-        size = float(ratios[len(ratios) // 2]) if ratios.size else self.size
+        origins, sizes = self.locate_each(Reel.of([positions]), skeleton)
+        return origins[:, 0], float(sizes[0])
 
-        centres = _mean_of_present(positions) - size * self.pose
-        absent = np.isnan(centres)
-        centres[absent] = 0
-        weights = (_WEIGHT_PER_HOP ** np.minimum(skeleton.hops[skeleton.center], 20) * ~absent[..., 0]).ravel()
-        origin = weights @ centres.reshape(len(weights), -1) / (weights.sum() or 1)
-        return origin.astype(np.float32), size
+    def locate_each(self, reel: Reel, skeleton: Skeleton) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """`locate` for every clip of a reel, as (coord, clip) origins and (clip,) sizes."""
+        positions = np.ascontiguousarray(reel.positions)
+        ratios = (
+            _bone_lengths(positions, skeleton) / np.where(self.bone_lengths > 0, self.bone_lengths, np.inf)[:, None]
+        )
+        sizes = np.array([_median_of_positive(ratios[:, span]) or self.size for span in reel.spans], np.float32)
 
-    @cached_property
-    def _per_length(self) -> NDArray[np.float32]:
-        return 1 / np.where(self.bone_lengths > 0, self.bone_lengths, np.inf)
-
-
-def _bone_lengths(positions: Positions, skeleton: Skeleton) -> NDArray[np.float32]:
-    """(frame, body, bone)"""
-    start, end = _bone_ends(tuple(skeleton.bones))
-    by_joint = np.ascontiguousarray(positions.transpose(2, 3, 0, 1))  # whole rows are far quicker to pick
-    bones = by_joint.take(start, axis=0) - by_joint.take(end, axis=0)
-    return np.sqrt(np.einsum("jcfb,jcfb->jfb", bones, bones)).transpose(1, 2, 0)
+        centres = track_means(reel, positions) - sizes.repeat(reel.bodies) * self.pose.T[..., None]
+        weights = _WEIGHT_PER_HOP ** np.minimum(skeleton.hops[skeleton.center, :, None], 20) * ~np.isnan(centres[0])
+        sums = np.add.reduceat((zero_for_nan(centres) * weights).sum(axis=1), reel.first_tracks, axis=1)
+        totals = np.add.reduceat(weights.sum(axis=0), reel.first_tracks)
+        return (sums / np.where(totals, totals, 1)).astype(np.float32), sizes
 
 
-@lru_cache(64)
-def _bone_ends(bones: tuple[tuple[int, int], ...]) -> tuple[NDArray[np.intp], ...]:
-    return tuple(np.array(bones, dtype=np.intp).reshape(-1, 2).T.copy())
+def _bone_lengths(positions: NDArray[np.float32], skeleton: Skeleton) -> NDArray[np.float32]:
+    """(bone, pose), from a reel's positions."""
+    start, end = np.array(skeleton.bones, dtype=int).reshape(-1, 2).T
+    bones = positions.take(start, axis=1)
+    bones -= positions.take(end, axis=1)
+    return np.sqrt(np.einsum("cbp,cbp->bp", bones, bones))
 
 
-def _mean_of_present(values: NDArray[np.float32]) -> NDArray[np.float32]:
-    """The mean over the first axis without NaN, and NaN where there is nothing else."""
-    rows = values.reshape(len(values), -1)
-    ones = np.ones(len(rows), np.float32)
-    missing = np.isnan(rows)
-    if not missing.any():
-        return (ones @ rows / len(rows)).reshape(values.shape[1:])
-    counts = ones @ ~missing
-    counts[counts == 0] = np.nan
-    return (ones @ np.where(missing, np.float32(0), rows) / counts).reshape(values.shape[1:])
+def _median_of_positive(values: NDArray[np.float32]) -> float:
+    positive = values[values > 0]
+    positive.sort()
+    return positive[len(positive) // 2] if positive.size else 0.0

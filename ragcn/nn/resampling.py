@@ -12,15 +12,21 @@ _CACHED_UP_TO = 512  # frames; longer clips rarely share a length, and their mat
 
 
 class Bridges(NamedTuple):
-    """Each missing cell, its joint's nearest observed cells, and its place between them.
-
-    Cells are indices into the flattened (frame, body, joint) axes.
-    """
+    """Each missing cell, its joint's nearest observed cells, and its place between them."""
 
     missing: NDArray[np.intp]
     before: NDArray[np.intp]
     after: NDArray[np.intp]
     blend: NDArray[np.float32]
+
+    def fill(self, values: NDArray[np.float32]) -> None:
+        """Interpolate the missing cells.
+
+        Args:
+            values: (cell,), changed in place.
+        """
+        start = values[self.before]
+        values[self.missing] = start + (values[self.after] - start) * self.blend
 
     def hand_back(self, scores: Tensor, cells: NDArray[np.bool_]) -> None:
         """Move the scores of some missing cells to the cells that they were interpolated from.
@@ -34,34 +40,33 @@ class Bridges(NamedTuple):
         scores.index_add_(1, before, moved * (1 - blend)).index_add_(1, after, moved * blend).index_fill_(1, missing, 0)
 
 
-def bridge_gaps(observed: NDArray[np.bool_]) -> Bridges | None:
-    """Plan a linear interpolation over every gap. At either end, a joint holds its nearest position.
+def bridge_gaps(observed: NDArray[np.bool_], lengths: NDArray[np.intp]) -> Bridges:
+    """Plan a linear interpolation over every gap. At either end of its track, a joint holds its nearest position.
 
     Args:
-        observed: (frame, body, joint), False where a joint is missing.
+        observed: (joint, pose), False where a joint is missing. One that is missing from a whole track stays so.
+        lengths: Of the tracks that lie end to end along the pose axis.
 
     Returns:
-        The plan, or None if each joint is either always or never there.
+        The plan, in indices into `observed` flattened.
     """
-    frames = len(observed)
-    by_joint = observed.reshape(frames, -1).T
-    # With a border on both sides of each joint's frames, every gap lies between two marks of its own joint.
-    marks = np.ones((len(by_joint), frames + 2), bool)
-    marks[:, 1:-1] = by_joint
-    marks[~marks[:, 1:-1].any(axis=1)] = True
-    gaps = np.flatnonzero(~marks)
-    if not gaps.size:
-        return None
-    marked = np.flatnonzero(marks)
-    marks_before = gaps - np.arange(len(gaps))
-    joint = gaps // (frames + 2)
-    first = joint * (frames + 2) + 1
-    time, before, after = gaps - first, marked[marks_before - 1] - first, marked[marks_before] - first
-    blend = ((time - before) / (after - before)).astype(np.float32)
-    before = np.where(before < 0, after, before)
-    after = np.where(after == frames, before, after)
-    joints = len(by_joint)
-    return Bridges(time * joints + joint, before * joints + joint, after * joints + joint, blend)
+    starts = lengths.cumsum() - lengths
+    never = ~np.logical_or.reduceat(observed, starts, axis=1)
+    settled = (observed | never.repeat(lengths, axis=1)).ravel()
+    missing = np.flatnonzero(~settled)
+    # Each gap is a run of consecutive cells that stops at the end of its track.
+    opens_track = np.zeros(observed.shape, bool)
+    opens_track[:, starts] = True
+    opens_track = np.append(opens_track, True)
+    opens_gap = opens_track[missing]
+    opens_gap[1:] |= np.diff(missing) > 1
+    gaps = np.flatnonzero(opens_gap | (missing == missing[:1]))
+    widths = np.diff(gaps, append=len(missing))
+    first = missing[gaps]
+    before = np.where(opens_track[first], first + widths, first - 1)
+    after = np.where(opens_track[first + widths], before, first + widths)
+    blend = (missing - (first - 1).repeat(widths)).astype(np.float32) / (widths + 1).astype(np.float32).repeat(widths)
+    return Bridges(missing, before.repeat(widths), after.repeat(widths), blend)
 
 
 def nearest_frames(frames: int, steps: int) -> NDArray[np.intp]:

@@ -1,14 +1,12 @@
-"""Random changes to raw training clips. This runs for every clip in every epoch, so it makes few NumPy calls."""
-
-import math
-from functools import lru_cache
+"""Random changes to a batch of raw training clips."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ragcn import degrade
-from ragcn.core.clip import Clip, Positions
 from ragcn.core.config import Config
+from ragcn.core.skeleton import Skeleton
+from ragcn.nn.reel import Reel, zero_for_nan
 
 _MOST_TRIMMED = 0.12  # of the clip, at each end
 _MOST_TILT_DEGREES = 8
@@ -16,79 +14,91 @@ _MOST_STRETCH = 0.12
 _WARP = 0.12
 
 
-def augment(clip: Clip, config: Config, generator: np.random.Generator) -> Clip:
-    """Change a training clip at random.
+def augment(reel: Reel, skeleton: Skeleton, config: Config, generator: np.random.Generator) -> Reel:
+    """Change each clip of a batch at random.
 
     Args:
-        clip: The clip, which is left as it is.
+        reel: The upright clips. It may be overwritten.
+        skeleton: Their layout.
         config: Its `augment`, `rotation` and `train_degraded` say which changes are made.
         generator: The source of every draw.
 
     Returns:
-        The changed clip.
+        The changed clips.
     """
     if config.augment:
-        clip = clip.with_positions(_reshape(_retime(clip.upright, generator), config.rotation, generator))
-        clip.up = "y"
-    return _degrade(clip, generator) if config.train_degraded else clip
+        reel = _reshape(_retime(reel, generator), config.rotation, generator)
+    if config.train_degraded:
+        for index in range(len(reel.frames)):
+            _degrade(reel.clip(index), skeleton, generator)
+    return reel
 
 
-def _uniform(generator: np.random.Generator, low: float, high: float) -> float:
-    return low + (high - low) * generator.random()  # `generator.uniform` spends most of its time on checks
-
-
-@lru_cache(512)
-def _even_and_arched(frames: int) -> NDArray[np.float64]:
-    even = np.linspace(0, 1, frames)
-    return np.stack([np.ones(frames), even, np.sin(np.pi * even)], axis=1)
-
-
-def _retime(positions: Positions, generator: np.random.Generator) -> Positions:
+def _retime(reel: Reel, generator: np.random.Generator) -> Reel:
     """Trim both ends, and play the first half faster or slower than the second."""
-    last = len(positions) - 1
-    start = _uniform(generator, 0, _MOST_TRIMMED) * last
-    span = last - start - _uniform(generator, 0, _MOST_TRIMMED) * last
-    time = _even_and_arched(round(span + 1)).dot((start, span, span * _uniform(generator, -_WARP, _WARP)))
+    last = reel.frames - 1
+    start, end = generator.uniform(0, _MOST_TRIMMED, (2, len(last))) * last
+    span, warp = last - start - end, generator.uniform(-_WARP, _WARP, len(last))
+    frames = np.rint(span + 1).astype(np.intp)
+
+    lengths = frames.repeat(reel.bodies)
+    track = np.arange(len(lengths)).repeat(lengths)
+    clip = np.arange(len(frames)).repeat(frames * reel.bodies)
+    frame = np.arange(len(track)) - (lengths.cumsum() - lengths)[track]
+    even = frame / np.maximum(frames - 1, 1)[clip]
+    time = start[clip] + span[clip] * (even + warp[clip] * np.sin(np.pi * even))
+
     before = time.astype(np.intp)
-    held = positions.take(before, axis=0)
-    change = positions.take(before + 1, axis=0, mode="clip")
-    change -= held
-    change[np.isnan(change)] = 0  # a gap keeps its length
-    change *= (time - before).astype(np.float32)[:, None, None, None]
-    change += held
-    return change
+    after = np.minimum(before + 1, last[clip])
+    poses = reel.positions.T
+    held = poses.take(reel.starts[track] + before, axis=0)
+    retimed = zero_for_nan(poses.take(reel.starts[track] + after, axis=0) - held)  # a gap keeps its length
+    retimed *= (time - before).astype(np.float32)[:, None, None]
+    retimed += held
+    return Reel(np.ascontiguousarray(retimed.T), frames, reel.bodies)
 
 
-def _reshape(positions: Positions, most_turn: float, generator: np.random.Generator) -> Positions:
+def _reshape(reel: Reel, most_turn: float, generator: np.random.Generator) -> Reel:
     """Stretch, turn about the vertical, and tilt. A 2D clip can only tilt in its plane."""
-    coords = positions.shape[-1]
-    images = []  # of each axis
-    for axis in range(coords):
-        images.append([0.0] * coords)
-        images[axis][axis] = 1 + _uniform(generator, -_MOST_STRETCH, _MOST_STRETCH)
+    coords, clips = len(reel.positions), len(reel.frames)
+    matrices = np.eye(coords)[..., None] * (1 + generator.uniform(-_MOST_STRETCH, _MOST_STRETCH, (coords, clips)))
     for a, b, most in ((0, 2, most_turn), (1, 2, _MOST_TILT_DEGREES), (0, 1, _MOST_TILT_DEGREES)):
         if b < coords:
-            angle = math.radians(_uniform(generator, -most, most))
-            cos, sin = math.cos(angle), math.sin(angle)
-            for image in images:
-                image[a], image[b] = cos * image[a] - sin * image[b], sin * image[a] + cos * image[b]
-    points = positions.reshape(-1, coords)
-    moved = points.dot(np.array(images, np.float32))
-    pivot = np.isnan(points[:, 0]).argmin()  # turn on the spot, not about the sensor
-    poses = moved.reshape(len(positions), -1)
-    poses += (points[pivot] - moved[pivot])[None].repeat(len(points) // len(poses), axis=0).ravel()
-    return poses.reshape(positions.shape)
+            angles = np.radians(generator.uniform(-most, most, clips))
+            cos, sin = np.cos(angles), np.sin(angles)
+            matrices[a], matrices[b] = cos * matrices[a] - sin * matrices[b], sin * matrices[a] + cos * matrices[b]
+    pivots = _first_points(reel)  # turn on the spot, not about the sensor
+    shifts = pivots - np.einsum("dcn,cn->dn", matrices, pivots)
+    moved = np.einsum("dcp,cjp->djp", reel.for_poses(matrices.astype(np.float32)), reel.positions)
+    moved += reel.for_poses(shifts.astype(np.float32))[:, None]
+    return Reel(moved, reel.frames, reel.bodies)
 
 
-def _degrade(clip: Clip, generator: np.random.Generator) -> Clip:
-    """Block occlusion is left out, so that one test degradation stays unseen."""
+def _first_points(reel: Reel) -> NDArray[np.float32]:
+    """(coord, clip): the first joint that is present in each clip."""
+    missing = np.isnan(reel.positions[0])
+    poses = np.arange(missing.shape[1])
+    first = np.minimum.reduceat(np.where(missing.all(axis=0), poses[-1], poses), reel.starts[reel.first_tracks])
+    return reel.positions[:, missing[:, first].argmin(axis=0), first]
+
+
+def _degrade(clip: NDArray[np.float32], skeleton: Skeleton, generator: np.random.Generator) -> None:
+    """Apply the degradations of `ragcn.degrade` to a (coord, joint, body, frame) clip, in place.
+
+    Block occlusion is left out, so that one test degradation stays unseen.
+    """
+    cells = clip.shape[1:]
     if generator.random() < 0.3:
-        clip = degrade.jitter(clip, _uniform(generator, 0, 0.15), _uniform(generator, 0.03, 0.12), generator)
+        moved = generator.random(cells, np.float32) < generator.uniform(0, 0.15)
+        sigma = generator.uniform(0.03, 0.12) * degrade.metre_in(clip.T)
+        noise = np.zeros((len(clip), moved.size), np.float32)
+        noise[:, np.flatnonzero(moved)] = generator.normal(0, sigma, (len(clip), np.count_nonzero(moved)))
+        clip += noise.reshape(clip.shape)
     if generator.random() < 0.3:
-        clip = degrade.occlude_frames(clip, _uniform(generator, 0.1, 0.45), generator)
+        clip[..., degrade.draw_frames(cells[-1], generator.uniform(0.1, 0.45), generator)] = np.nan
     if generator.random() < 0.15:
-        clip = degrade.occlude_random(clip, _uniform(generator, 0, 0.7), generator)
+        hidden = generator.random(cells, np.float32) < generator.uniform(0, 0.7)
+        clip += np.float32([0, np.nan]).take(hidden)
     if generator.random() < 0.4:
-        parts = degrade.parts_of(clip.skeleton)
-        clip = degrade.occlude_part(clip, parts[generator.integers(len(parts))])
-    return clip
+        parts = degrade.parts_of(skeleton)
+        clip[:, skeleton.groups[parts[generator.integers(len(parts))]]] = np.nan

@@ -1,7 +1,7 @@
 """The batches of one epoch. Every draw follows from the seed, so a resumed run sees what an unbroken one would."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,45 +10,14 @@ from jaxtyping import Bool, Int
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from ragcn.core.clip import Clip
-from ragcn.core.config import Config
+from ragcn.core.clip import Clip, Positions
 from ragcn.devices import Hardware, send
-from ragcn.nn.prepare import Batch, Intake, Prepared
+from ragcn.nn.prepare import Batch, Intake, extent_of
+from ragcn.nn.reel import Reel, zero_for_nan
+from ragcn.nn.resampling import bridge_gaps, nearest_frames, resampling_matrix
 from ragcn.training.augment import augment
 
 _HELD_BYTES = 2**28  # of clips that each process keeps, rather than read again in every epoch
-
-
-class EpochBatches(Dataset[tuple[Batch, Tensor, Tensor]]):
-    """Items are (batch, labels, which clips get masks). Each of `processes` takes its share of every batch."""
-
-    def __init__(
-        self,
-        clips: Sequence[Clip],
-        labels: Tensor,
-        config: Config,
-        prepare: Intake,
-        seed: Sequence[int],
-        rank: int = 0,
-        processes: int = 1,
-    ) -> None:
-        self.clips, self.labels, self.config, self.prepare, self.seed = clips, labels, config, prepare, seed
-        order = np.random.default_rng(seed).permutation(len(clips))
-        # Leftover clips are spread over the batches: a tiny last batch would upset BatchNorm.
-        self.batches = [
-            batch[rank::processes] for batch in np.array_split(order, max(1, len(clips) // config.batch_size))
-        ]
-
-    def __len__(self) -> int:
-        return len(self.batches)
-
-    def __getitem__(self, step: int) -> tuple[Batch, Tensor, Tensor]:
-        prepared, masked = [], []
-        for index in self.batches[step].tolist():
-            generator = np.random.default_rng([*self.seed, 1 + index])
-            prepared.append(self.prepare(augment(self.clips[index], self.config, generator)))
-            masked.append(generator.random() < self.config.masked_share)
-        return Batch.collate(prepared), self.labels[self.batches[step]], torch.tensor(masked)
 
 
 @dataclass(frozen=True)
@@ -118,11 +87,11 @@ class _Order(NamedTuple):
 class _Steps(Dataset[Step]):
     def __init__(self, clips: Sequence[Clip], labels: Tensor, prepare: Intake) -> None:
         self.clips, self.labels, self.prepare = clips, labels, prepare
-        self._held: dict[int, Clip] = {}
+        self._held: dict[int, Positions] = {}
         self._sound: set[int] = set()
         self._room = _HELD_BYTES
 
-    def _clip(self, index: int) -> Clip:
+    def _positions(self, index: int) -> Positions:
         if index in self._held:
             return self._held[index]
         clip = self.clips[index]
@@ -134,13 +103,52 @@ class _Steps(Dataset[Step]):
                 self._sound.add(index)
         if clip.positions.nbytes <= self._room:
             self._room -= clip.positions.nbytes
-            self._held[index] = clip
-        return clip
+            self._held[index] = clip.upright
+        return clip.upright
 
     def __getitem__(self, order: _Order) -> Step:
         config, generator = self.prepare.config, np.random.default_rng(order.seed)
-        changed = (augment(self._clip(index), config, generator) for index in order.indices)
-        prepared = [Prepared(clip, config, self.prepare.reference) for clip in changed]
-        masked = torch.from_numpy(generator.random(len(prepared)) < config.masked_share)
-        indices = torch.tensor(order.indices)
-        return Step(Batch.collate(prepared), self.labels[indices], masked, indices)
+        skeleton, indices = self.prepare.skeleton, torch.tensor(order.indices)
+        reel = augment(Reel.of([self._positions(index) for index in order.indices]), skeleton, config, generator)
+        masked = torch.from_numpy(generator.random(len(indices)) < config.masked_share)
+        return Step(prepare_reel(reel, self.prepare), self.labels[indices], masked, indices)
+
+
+def prepare_reel(reel: Reel, prepare: Intake) -> Batch:
+    """What `Batch.collate` gives for these clips when each is prepared alone, several times as fast.
+
+    Args:
+        reel: Upright clips that need no repair. It may be overwritten.
+        prepare: The model's `prepare`.
+
+    Returns:
+        The network's input.
+    """
+    config = prepare.config
+    reel = replace(reel, positions=np.ascontiguousarray(reel.positions))
+    positions, observed = reel.positions, ~np.isnan(reel.positions[0])
+    if config.normalize:
+        origins, sizes = prepare.reference.locate_each(reel, prepare.skeleton)
+        positions -= reel.for_poses(origins)[:, None]
+        positions /= reel.for_poses(sizes)
+    bridges = bridge_gaps(observed, reel.lengths)
+    for coordinates in positions:
+        bridges.fill(coordinates.reshape(-1))
+
+    coords, joints, poses = positions.shape
+    shape = (len(reel.frames), config.frames, max(config.body_slots, reel.bodies.max()), joints)
+    resampled, present = np.zeros((*shape, coords), np.float32), np.zeros(shape, bool)
+    by_pose = zero_for_nan(positions.swapaxes(0, 1)).reshape(-1, poses).T
+    ever = np.logical_or.reduceat(observed, reel.starts, axis=1).T
+    places = [(clip, body) for clip, bodies in enumerate(reel.bodies.tolist()) for body in range(bodies)]
+    for (clip, body), start, frames, seen in zip(
+        places, reel.starts.tolist(), reel.lengths.tolist(), ever, strict=True
+    ):
+        extent = extent_of(frames, config)
+        track = by_pose[start : start + frames]
+        track = track if frames == extent else resampling_matrix(frames, extent) @ track
+        resampled[clip, :extent, body] = track.reshape(extent, joints, coords)
+        present[clip, :extent, body] = seen if config.fill_gaps else observed.T[start + nearest_frames(frames, extent)]
+    if not config.fill_gaps:
+        resampled[~present] = 0
+    return Batch.of(torch.from_numpy(resampled), torch.from_numpy(present), extent_of(int(reel.frames.max()), config))

@@ -33,5 +33,5 @@ def reach(radii: Floats) -> float:
     """How far the outermost joint usually is from the middle of its body: about 1 m for an adult, and 0 if unknown."""
     usual = median(radii.reshape(-1, radii.shape[2]), axis=0)
     usual = np.sort(usual[usual > 0])
-    # The bound discounts a joint that is wild throughout. It is wide, since most joints of some layouts are in the face.
+    # The bound discounts a joint that is wild throughout. It is wide, since a face may hold most of the joints.
     return float(usual[usual <= 40 * usual[len(usual) // 2]][-1]) if usual.size else 0.0
