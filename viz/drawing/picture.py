@@ -209,6 +209,11 @@ class Picture:
         return " · ".join(fact for fact in facts if fact)
 
     @property
+    def caveats(self) -> list[str]:
+        """Sentences that a reader needs before trusting the maps."""
+        return []
+
+    @property
     def provenance(self) -> dict[str, str]:
         """What a saved file records. A picture thresholded at another δ also keeps the one that the model ran at."""
         facts = theme.provenance(*self.explanations, mode=self.mode)

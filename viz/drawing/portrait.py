@@ -11,6 +11,7 @@ from viz.drawing.colouring import HEAT, Paint, Row, on_scale
 from viz.drawing.keyframes import Stretch, key_frames
 from viz.drawing.marks import FAINTEST
 from viz.drawing.scene import Points, ViewLike
+from viz.drawing.single_panel import inches
 from viz.drawing.skeleton_artist import SkeletonArtist
 
 _PATH_POINTS = 300  # enough for a smooth path, however long the clip
@@ -61,7 +62,7 @@ def draw_pose(axes: Axes, stage: SkeletonArtist, stretch: Stretch, whole_clip: b
         stretch: The key frame.
         whole_clip: Whether to leave room for every frame's pose.
     """
-    width, tallest = axes.get_position(original=True).size * _inches(axes)
+    width, tallest = inches(axes)
     frames = range(stage.rows[0].clip.frames) if whole_clip else [stretch.frame]
     stage.fit([frames], width, tallest)
     for artist in stage.add_to(axes, [(0, np.zeros(2))]):
@@ -69,11 +70,6 @@ def draw_pose(axes: Axes, stage: SkeletonArtist, stretch: Stretch, whole_clip: b
     stage.pose([stretch])
     axes.set(xlim=(-width / 2, width / 2), ylim=(-tallest / 2, tallest / 2), aspect="equal")
     axes.set_axis_off()
-
-
-def _inches(axes: Axes) -> Points:
-    """The size of the figure or subfigure that holds the axes."""
-    return np.asarray(axes.figure.bbox.size) / axes.figure.dpi
 
 
 def _draw_paths(axes: Axes, points: Points, heat: Points) -> None:

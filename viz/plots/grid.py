@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ragcn.core.errors import RagcnError
 from viz import theme
 from viz.drawing.colouring import Row
 from viz.drawing.keyframes import Frames, Stretch
@@ -16,7 +15,7 @@ from viz.drawing.picture import Picture
 from viz.drawing.scene import Points, ViewLike
 from viz.drawing.skeleton_artist import SkeletonArtist
 
-_TALLEST_CELL, _SHORTEST_CELL = 1.7, 0.3
+_TALLEST_CELL = 1.7
 _GAP = 0.07
 
 
@@ -69,9 +68,7 @@ def skeleton_grid(
     """
     # Text takes the same room at any scale, so a first layout without skeletons tells how much is left for them.
     words, _ = _lay_out(stage, shown, heading, columns, 0)
-    tallest = min(_TALLEST_CELL, words.room_left / len(stage.rows))
-    if tallest < _SHORTEST_CELL:
-        raise RagcnError(f"{len(stage.rows)} rows do not fit on a page. Split them between figures.")
+    tallest = words.fitted(_TALLEST_CELL, len(stage.rows), 0)
     sheet, cells = _lay_out(stage, shown, heading, columns, tallest)
     stage.add_to(sheet.canvas, cells)
     stage.pose([stretch for own in shown for stretch in own])

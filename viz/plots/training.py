@@ -4,54 +4,86 @@ import math
 import time
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from IPython.display import DisplayHandle
 from matplotlib.ticker import MaxNLocator
 
+from ragcn.core.errors import RagcnError
 from viz import theme
 from viz.drawing.page_layout import PageLayout
-from viz.plots.seeds import panels
 
-_CURVES = {"accuracy": "training clips, augmented", "validation_accuracy": "validation clips"}
+_PANELS = {
+    "loss": "Loss",
+    "accuracy": "Accuracy on augmented training clips (%)",
+    "validation_accuracy": "Accuracy on validation clips (%)",
+}
+_STAGES = {
+    **{f"stream {number}": theme.STREAMS[number] for number in (1, 2, 3, 4)},
+    "calibration": theme.mark(7),
+    "finetune": theme.mark(1),
+}
+_MARKERS_ON_A_CURVE = 12
 _SECONDS_BETWEEN_DRAWINGS = 2
 
 
 @theme.style()
-def training_curves(history: pd.DataFrame) -> theme.PrintFigure:
-    """Loss and accuracy by epoch, from `ragcn.read_history`. The loss jumps where Eq. 7 gains its stream terms."""
-    sheet = PageLayout(2, "", "")
-    loss, accuracy = panels(sheet, ["Loss", "Accuracy (%)"])
-    shown: dict[str, dict[str, Any]] = {
-        column: {**theme.mark(index).line, "marker": None} for index, column in enumerate(_CURVES) if column in history
-    }
-    both_stages = history["stage"].nunique() > 1
-    for stage, rows in history.groupby("stage", sort=False):
-        loss.plot(rows["epoch"], rows["loss"], **shown["accuracy"])
-        for column, look in shown.items():
-            accuracy.plot(rows["epoch"], 100 * rows[column], **look)
-        if stage == "finetune" and both_stages:
-            for axes in (loss, accuracy):
-                axes.axvspan(rows["epoch"].min() - 0.5, rows["epoch"].max() + 0.5, color=theme.FAINT, zorder=0)
-    for axes, top in ((loss, 1.08 * history["loss"].max()), (accuracy, 102)):
-        axes.set(xlabel="epoch", ylim=(0, top))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    lines = [
-        (_CURVES[column], {"color": look["color"], "linestyle": look["linestyle"]}) for column, look in shown.items()
-    ]
-    shade = ("fine-tuning all streams", {"color": theme.FAINT, "marker": "s", "markersize": 7})
-    sheet.legend([*lines, shade] if both_stages else lines)
-    return sheet.finish()
+def training_curves(history: pd.DataFrame, *, columns: int = 2) -> theme.PrintFigure:
+    """Show loss and accuracy by epoch, with a curve for each stage of training.
+
+    While a stream trains, the validation accuracy is that of the streams so far together.
+
+    Args:
+        history: What `ragcn.read_history` returns.
+        columns: The figure's width: 1 or 2 columns of a page.
+
+    Returns:
+        The figure.
+    """
+    if not isinstance(history, pd.DataFrame) or history.empty or not {"stage", "loss"} <= set(history.columns):
+        raise RagcnError("Expected the history of a run, as ragcn.read_history(folder) returns it.")
+    sheet = PageLayout(columns, "", "")
+    measures = [column for column in _PANELS if column in history]
+    panels = sheet.panels([_PANELS[column] for column in measures], 3 if columns == 2 else 1, left=0.4, gap=0.4)
+    stages = dict(list(history.groupby("stage", sort=False)))
+    longest = max(map(len, stages.values()))
+    every = math.ceil(longest / _MARKERS_ON_A_CURVE)
+    for column, axes in zip(measures, panels, strict=True):
+        factor = 1 if column == "loss" else 100
+        for stage, rows in stages.items():
+            axes.plot(np.arange(1, len(rows) + 1), factor * rows[column], markevery=every, **_look(stage))
+        top = 1.08 * history["loss"].max() if column == "loss" else 104
+        axes.set(xlabel="epoch of the stage", xlim=(0.5 - 0.02 * longest, 0.5 + 1.02 * longest), ylim=(0, top or 1))
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+        axes.grid(axis="y")
+    sheet.y += 0.08
+    sheet.legend([(str(stage), _look(stage)) for stage in stages])
+    return theme.record(sheet.finish(), **theme.recorded(history))
+
+
+def _look(stage: object) -> dict[str, Any]:
+    return _STAGES.get(str(stage), theme.mark(0)).line | {"markersize": 3}
 
 
 class LiveCurves:
-    """Pass one as `on_epoch` to `ragcn.train` in a notebook: it redraws the curves in place."""
+    """Training curves that redraw in place. In a notebook, pass `on_epoch=viz.LiveCurves()` to `ragcn.train`."""
 
     def __init__(self) -> None:
-        self._handle, self._drawn_at = DisplayHandle(), -math.inf
+        self._handle, self._drawn_at, self._epochs = DisplayHandle(), -math.inf, math.inf
 
     def __call__(self, history: pd.DataFrame) -> None:
+        """Show the run so far.
+
+        Args:
+            history: A row for each finished epoch.
+        """
+        new_run, self._epochs = len(history) <= self._epochs, len(history)
         # Drawing takes as long as a small model's epoch, so it is rationed.
-        if history.attrs.get("stage_finished") or time.monotonic() - self._drawn_at > _SECONDS_BETWEEN_DRAWINGS:
-            show = self._handle.display if self._drawn_at == -math.inf else self._handle.update
-            show(training_curves(history))
+        due = history.attrs.get("stage_finished") or time.monotonic() - self._drawn_at > _SECONDS_BETWEEN_DRAWINGS
+        if new_run:  # in another cell, or in one whose output was cleared
+            self._handle = DisplayHandle()
+            self._handle.display(training_curves(history))
+        elif due:
+            self._handle.update(training_curves(history))
+        if new_run or due:
             self._drawn_at = time.monotonic()
