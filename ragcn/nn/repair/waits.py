@@ -3,12 +3,13 @@
 import numpy as np
 
 from ragcn.core.clip import Positions
-from ragcn.nn.repair.measures import distance, median
+from ragcn.nn.repair.measures import Floats, distance, median
 
 _BLOCK_SECONDS = 1 / 6  # poses are medians over this long, so that noise and jitter are no movement
 _REST_BLOCKS = 3
-_SHARE_OF_PEAK = 0.2
-_MOST_SWAY = 0.1  # reaches
+# How far a joint may be from where it began: a share of the furthest that any joint gets, and at most so many reaches.
+_STILL = (0.2, 0.1)
+_MOVING = (0.5, 0.2)
 _LONG_SECONDS = 1.0
 _LONG_ABSENCE_SECONDS = 2.0
 _MARGIN = 0.12  # of the movement's length: the rest that a well-cut clip has at each end
@@ -36,7 +37,21 @@ def _wait(positions: Positions, reach: float, fps: float) -> tuple[int, bool]:
     if blocks <= _REST_BLOCKS:
         return absent, absent > _LONG_ABSENCE_SECONDS * fps
     poses = median(positions[absent : absent + blocks * block].reshape(blocks, block, -1, positions.shape[-1]), axis=1)
-    away = np.fmax.reduce(distance(poses, median(poses[:_REST_BLOCKS], axis=0)), axis=1, initial=0)
-    tolerance = min(_SHARE_OF_PEAK * away.max(), _MOST_SWAY * reach)
-    still = int(np.argmax(away > tolerance)) * block
+    still = _still_blocks(poses, reach) * block
     return absent + still, there[: absent + still].sum() > _LONG_SECONDS * fps or absent > _LONG_ABSENCE_SECONDS * fps
+
+
+def _still_blocks(poses: Floats, reach: float) -> int:
+    """Find the first clear movement, then go back to where it began. A twitch or a sway before that does not count."""
+    opening = median(poses[:_REST_BLOCKS], axis=0)
+    late = np.isnan(opening[:, 0])
+    opening[late] = poses[np.isnan(poses[:, late, 0]).argmin(axis=0), late]
+    distances = distance(poses, opening)
+    away = np.fmax.reduce(distances, axis=1, initial=0)
+    lasting = np.fmax.reduce(np.minimum(distances[1:], distances[:-1]), axis=1, initial=0)
+    still, moving = (min(share * away.max(), reaches * reach) for share, reaches in (_STILL, _MOVING))
+    clear = int(np.argmax(np.append(lasting > moving, False) | (away > 2 * moving)))
+    if not clear:
+        return 0
+    quiet = np.flatnonzero(away[:clear] <= max(still, median(away[:clear], axis=0)))
+    return int(quiet[-1]) + 1

@@ -30,4 +30,8 @@ def placeholders(positions: Positions) -> NDArray[np.bool_]:
 def out_of_reach(radii: Floats, reach: float, skeleton: Skeleton) -> NDArray[np.bool_]:
     """Joints far from the rest of their body. A point with no bone, such as a ball, may go anywhere."""
     far = radii > _FURTHEST * reach
-    return far & (skeleton.hops == 1).any(axis=0) if far.any() else far
+    if not far.any():
+        return far
+    seen = ~np.isnan(radii)
+    visible = seen[seen.any(axis=2)].mean()  # a mostly hidden body reaches further than it seems to
+    return (radii > _FURTHEST * reach / visible) & (skeleton.hops == 1).any(axis=0)
