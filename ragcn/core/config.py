@@ -60,7 +60,13 @@ VERSION_1_SETTINGS: dict[str, Any] = {
     "pooling": "all",
     "repair": False,
     "calibrate": False,
+    "version_1_axes": True,
 }
+
+
+def stored_settings(settings: dict[str, Any], format_version: int) -> dict[str, Any]:
+    """The settings in a model or a run, with those added that its format did not have."""
+    return VERSION_1_SETTINGS | settings if format_version == 1 else settings
 
 
 def _setting(default: Any, meaning: str, low: float = 0, high: float = 1, choices: Sequence[str] = ()) -> Any:
@@ -93,6 +99,7 @@ class Config:
     repair: bool = _setting(True, "Leave out wild joints, ghost bodies and long waits, and join broken tracks")
     missing_aware: bool = _setting(True, "Set a feature to zero where it touches a missing joint")
     body_slots: int = _setting(0, "Pad to this many bodies, each with its own statistics; 0 takes any number", 0, 16)
+    version_1_axes: bool = _setting(False, "Turn a 3D clip whose y points down about x, as release 0.1.0 did")
     # Training
     schedule: str = _setting("in_turn", "How the streams are trained", choices=("in_turn", "together"))
     epochs: int = _setting(80, "Epochs of each stream, or of pretraining", 1, 100_000)

@@ -38,11 +38,7 @@ _MASKINGS: dict[str, dict[str, Any]] = {
 
 SWEEPS: dict[str, list[Variant]] = {
     "streams": [Variant({"streams": count}, {"streams": count}) for count in _STREAMS],
-    # One stream comes first, as the reference that each seed's other runs are compared with.
-    "delta": [
-        Variant({"streams": 1, "delta": float("nan")}, {"streams": 1}),
-        *(Variant({"streams": 2, "delta": at}, {"streams": 2, "delta": at}) for at in (0.1, 0.3, 0.5, 0.7, 0.9)),
-    ],
+    "delta": [Variant({"delta": delta}, {"streams": 2, "delta": delta}) for delta in (0.1, 0.3, 0.5, 0.7, 0.9)],
     "masking": [Variant({"variant": name}, {"streams": 3} | settings) for name, settings in _MASKINGS.items()],
     # Table II, and a control: one stream through both stages, as the 2s model goes.
     "components": [

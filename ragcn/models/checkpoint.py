@@ -8,7 +8,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from ragcn.core.config import VERSION_1_SETTINGS, Config
+from ragcn.core.config import Config, stored_settings
 from ragcn.core.errors import RagcnError, check_type
 from ragcn.core.files import PathLike, atomic_path, check_format_version
 from ragcn.core.skeleton import Skeleton
@@ -82,7 +82,8 @@ def _read(path: Path) -> RAGCN:
         check_format_version(path, header["format_version"], FORMAT_VERSION)
         pose, bone_lengths = tensors.pop("reference.pose").numpy(), tensors.pop("reference.bone_lengths").numpy()
         reference = ReferenceBody(pose, bone_lengths, header["reference_size"])
-        config, skeleton = Config(**VERSION_1_SETTINGS | header["config"]), Skeleton(**header["skeleton"])
+        config = Config(**stored_settings(header["config"], header["format_version"]))
+        skeleton = Skeleton(**header["skeleton"])
         built = config.replace(masks="stored") if "stored_masks" in tensors else config
         model = RAGCN(built, skeleton, header["classes"], pose.shape[1], reference, header["name"])
         model.load_state_dict(tensors)

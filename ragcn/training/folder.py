@@ -15,18 +15,17 @@ import torch
 import torch.distributed as dist
 from filelock import FileLock
 
-from ragcn.core.config import VERSION_1_SETTINGS, Config
+from ragcn.core.config import Config, stored_settings
 from ragcn.core.errors import RagcnError
 from ragcn.core.files import PathLike, atomic_path, check_format_version, write_text
 from ragcn.data.dataset import Clips
 from ragcn.devices import Hardware
 from ragcn.models.checkpoint import RUN_MODEL, load_model, save_model
 from ragcn.nn.model import RAGCN
-from ragcn.training.fingerprint import data_fingerprint, recordings_fingerprint, skeleton_fingerprint
+from ragcn.training.fingerprint import data_fingerprint, model_fingerprint, recordings_fingerprint, skeleton_fingerprint
+from ragcn.training.version_1 import as_trained_on, with_stored_defaults
 
 FORMAT_VERSION = 2
-# The settings whose default has changed since version 1.
-_NEW_DEFAULTS = (*VERSION_1_SETTINGS, "masks", "masked_share", "later_stream_weight")
 
 
 @dataclass
@@ -75,14 +74,20 @@ class RunFolder:
         return (self.path / RUN_MODEL).exists()
 
     @contextmanager
-    def claim(self, config: Config, inputs: dict[str, Any]) -> Iterator[Config]:
+    def claim(self, config: Config, clips: Clips, baseline: RAGCN | None) -> Iterator[Config]:
         """Hold the folder, and yield the settings to train under. A second job waits, then finds the run finished."""
         if self.path.is_file():
             raise RagcnError(f"{self.path} is a file. Give a folder for the run.")
         self.path.mkdir(parents=True, exist_ok=True)
         first = self.hardware.rank == 0
         with FileLock(self.path / ".lock") if first else nullcontext():
-            config = self._settle(config, inputs)
+            stored = self._read_record()
+            if stored and stored["format_version"] == 1:
+                config = with_stored_defaults(config, stored["config"])
+            inputs = fingerprints(as_trained_on(clips, config))
+            inputs["baseline"] = baseline and model_fingerprint(baseline)
+            if stored:
+                self._check_same(stored["config"] | stored["inputs"], config.to_dict() | inputs)
             if first and not self._started:
                 record = {
                     "format_version": FORMAT_VERSION,
@@ -99,34 +104,32 @@ class RunFolder:
     def _started(self) -> bool:
         return self.finished or self._state.exists()
 
-    def _settle(self, config: Config, inputs: dict[str, Any]) -> Config:
-        """Refuse a request that differs from the run that has started here."""
+    def _read_record(self) -> dict[str, Any] | None:
+        """The record of the run that has started here, if one has."""
         if not self._record.exists():
             if self._started or (self.path / "history.csv").exists():
                 raise RagcnError(f"{self.path} holds files that training would overwrite. Choose another folder.")
-            return config
+            return None
         try:
             record = json.loads(self._record.read_text(encoding="utf-8"))
-            found, old = record["format_version"], VERSION_1_SETTINGS | record["config"] | record["inputs"]
+            found = record["format_version"]
+            record["config"], record["inputs"] = stored_settings(record["config"], found), dict(record["inputs"])
         except (ValueError, KeyError, TypeError) as error:
             raise RagcnError(f"{self._record} is not a ragcn run record, or is damaged: {error!r}") from error
         check_format_version(self._record, found, FORMAT_VERSION)
-        if not self._started:
-            return config
-        if found == 1:  # the call that started it must still continue it
-            unset = [name for name in _NEW_DEFAULTS if getattr(config, name) == getattr(Config, name)]
-            config = config.replace(**{name: old[name] for name in unset})
-            if self.finished:
-                old["skeleton"] = skeleton_fingerprint(load_model(self.path, "cpu").skeleton)
-        new = json.loads(json.dumps(config.to_dict() | inputs))
+        if found == 1 and self.finished:
+            record["inputs"]["skeleton"] = skeleton_fingerprint(load_model(self.path, "cpu").skeleton)
+        return record if self._started else None
+
+    def _check_same(self, old: dict[str, Any], new: dict[str, Any]) -> None:
+        new = json.loads(json.dumps(new))
         changes = [
-            f"{name} is {old[name]!r}, not {value!r}" for name, value in new.items() if old.get(name, value) != value
+            f"{name} is {old[name]!r}, not {new[name]!r}" for name in new if name in old and old[name] != new[name]
         ]
         if changes:
             raise RagcnError(
                 f"{self.path} holds another run: its {'; '.join(changes)}. Choose another folder, or delete it."
             )
-        return config
 
     def _environment(self) -> dict[str, Any]:
         return {

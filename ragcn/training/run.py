@@ -18,9 +18,10 @@ from ragcn.devices import hardware
 from ragcn.models.checkpoint import load_model
 from ragcn.nn.model import RAGCN
 from ragcn.training.fingerprint import model_fingerprint
-from ragcn.training.folder import RunFolder, fingerprints
+from ragcn.training.folder import RunFolder, read_history
 from ragcn.training.schedule import Run
 from ragcn.training.validation import check_unseen
+from ragcn.training.version_1 import as_trained_on
 
 _OUT_OF_MEMORY = ("out of memory", "can't allocate memory")  # the CPU and MPS raise plain RuntimeErrors
 
@@ -50,7 +51,8 @@ def train(
         device: "auto", "cuda", "cuda:1", "mps" or "cpu".
         precision: "auto", "float32", "bfloat16" or "float16".
         progress: Whether to say how the data was split, and to show progress bars.
-        on_epoch: Is called with the history so far after each epoch, as `viz.LiveCurves()` needs.
+        on_epoch: Is called with the history so far after each epoch, as `viz.LiveCurves()` needs. A run that had
+            already finished calls it once.
         **settings: `recipe` and any field of `Config`.
 
     Returns:
@@ -78,15 +80,17 @@ def train(
             tqdm.write(clips.split)
         folder = None if out is None else RunFolder(out, machine)
         if folder:
-            inputs = fingerprints(clips) | {"baseline": baseline and model_fingerprint(baseline)}
-            config = stack.enter_context(folder.claim(config, inputs))
+            config = stack.enter_context(folder.claim(config, clips, baseline))
             if folder.finished:
                 if progress:
                     tqdm.write(f"{folder.path} has already finished; loading its model.")
+                if on_epoch and machine.rank == 0 and (folder.path / "history.csv").exists():
+                    on_epoch(read_history(folder.path))
                 return load_model(folder.path, str(machine.device))
         if min(config.batch_size, len(clips)) < machine.processes:
             raise RagcnError(f"{machine.processes} processes need a batch_size, and a data set, of at least that size.")
-        run = Run(clips, classes, config, machine, folder, validation, progress, on_epoch)
+        seen = as_trained_on(clips, config)
+        run = Run(seen, classes, config, machine, folder, validation, progress, on_epoch)
         try:
             model = run.train(baseline)
         except (RuntimeError, MemoryError) as error:

@@ -109,7 +109,7 @@ def test_any_skeleton_and_length(recipe, frames, bodies, coords):
     model = RAGCN(Config.from_recipe(recipe, streams=2, width=4), leg, ["a", "b"], coords)
     cam = ragcn.explain(model, clip)
     assert cam.score.shape == (frames, bodies, 3)
-    assert float(cam.score.mean()) + cam.bias == pytest.approx(cam.logit, abs=1e-5)
+    assert float(cam.score.sum()) + cam.bias == pytest.approx(cam.logit, abs=1e-5)
 
 
 @pytest.mark.parametrize(

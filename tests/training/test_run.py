@@ -75,8 +75,9 @@ ragcn.train(ragcn.load_dataset("demo").train[:24], out=sys.argv[1], on_epoch=die
 
 def test_a_finished_run_is_never_overwritten(tmp_path, few, tiny):
     model = ragcn.train(few, out=tmp_path, **tiny)
-    files = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    assert same_weights(ragcn.train(few, out=tmp_path, on_epoch=pytest.fail, **tiny), model)
+    files, shown = {path: path.read_bytes() for path in tmp_path.iterdir()}, []
+    assert same_weights(ragcn.train(few, out=tmp_path, on_epoch=shown.append, **tiny), model)
+    assert [len(history) for history in shown] == [len(ragcn.read_history(tmp_path))]
     with pytest.raises(RagcnError, match="seed is 0, not 1"):
         ragcn.train(few, out=tmp_path, seed=1, **tiny)
     with pytest.raises(RagcnError, match="its data is"):

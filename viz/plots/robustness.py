@@ -24,10 +24,18 @@ _RECIPES = {"default": "our recipe", "paper-protocol": "the paper's protocol"}
 
 
 @theme.style()
-def robustness_curves(table: pd.DataFrame) -> theme.PrintFigure:
-    """Takes the table of `ragcn.robustness` for one model, or of the robustness sweep."""
+def robustness_curves(table: pd.DataFrame, *, columns: int = 2) -> theme.PrintFigure:
+    """Plot accuracy against the severity of each occlusion and jitter.
+
+    Args:
+        table: The result of `ragcn.robustness` for one model, or of `ragcn.ablate("robustness", ...)`.
+        columns: The width of the figure, 1 or 2 columns.
+
+    Returns:
+        A panel for each kind of degradation.
+    """
     check_sweep(table, "robustness", ("kind", "level", "accuracy"))
-    sheet = sheet_for(table, "Accuracy under occlusion and jitter")
+    sheet = sheet_for(table, "Accuracy under occlusion and jitter", columns)
     if "streams" not in table:
         _draw(sheet, [(table, theme.STREAMS["fused"])])
         return finish(sheet, table, [])
@@ -42,15 +50,23 @@ def robustness_curves(table: pd.DataFrame) -> theme.PrintFigure:
 
 
 @theme.style()
-def published_robustness(benchmark: str = "NTU 60 CS") -> theme.PrintFigure:
-    """The paper's own Tables V-X, for "NTU 60 CS" or "NTU 120 CSet"."""
+def published_robustness(benchmark: str = "NTU 60 CS", *, columns: int = 2) -> theme.PrintFigure:
+    """Plot the paper's own Tables V-X, as printed.
+
+    Args:
+        benchmark: "NTU 60 CS" or "NTU 120 CSet".
+        columns: The width of the figure, 1 or 2 columns.
+
+    Returns:
+        A panel for each kind of degradation.
+    """
     rows = published().dropna(subset="kind").drop_duplicates(["benchmark", "model", "kind", "level"])
     check_choice("benchmark", benchmark, rows["benchmark"].unique().tolist())
     rows = rows[rows["benchmark"] == benchmark]
     facts = f"Published by Song et al. (2020) for {benchmark}; not measured here. A share of 0.1 is 10 frames."
     if ((rows["table"] == "X") & rows["note"].notna()).any():
         facts += " The 1s row for σ = 0.05 m is plotted as printed, but repeats its row for random occlusion."
-    sheet = PageLayout(2, "The paper's Tables V-X", facts)
+    sheet = PageLayout(columns, "The paper's Tables V-X", facts)
     marks = {f"{count}s RA-GCN": theme.STREAMS[count] for count in (1, 2, 3)} | {"ST-GCN": theme.mark(7)}
     _draw(sheet, [(rows[rows["model"] == model], mark) for model, mark in marks.items()])
     sheet.legend([key(model, mark) for model, mark in marks.items()])
@@ -60,14 +76,15 @@ def published_robustness(benchmark: str = "NTU 60 CS") -> theme.PrintFigure:
 def _draw(sheet: PageLayout, series: list[tuple[pd.DataFrame, theme.Mark]]) -> None:
     known = series[0][0]
     kinds = [kind for kind in KINDS if kind in set(known["kind"])]
-    for start in range(0, len(kinds), 3):
-        row = kinds[start : start + 3]
-        for kind, axes in zip(row, panels(sheet, [_LABELS[each][0] for each in row], gap=0.35), strict=True):
-            order = ["none", *known.loc[known["kind"] == kind, "level"].unique()]
-            for index, (rows, mark) in enumerate(series):
-                offset = (index % 4 - (min(len(series), 4) - 1) / 2) * (0.16 if kind == "part" else 0.08)
-                own = percent(rows[rows["kind"].isin(["clean", kind])], "accuracy")
-                points(axes, own, "level", order, mark, offset=offset, seeds=False, joined=kind != "part")
-            axes.set(ylim=(0, 102), xlabel=_LABELS[kind][1], ylabel="accuracy (%)" if kind == row[0] else "")
-            if kind == "part":
-                axes.set_xticks(range(len(order)), [theme.literal(name).replace(" ", "\n") for name in order])
+    for kind, axes in zip(kinds, panels(sheet, [_LABELS[kind][0] for kind in kinds]), strict=True):
+        order = ["none", *known.loc[known["kind"] == kind, "level"].unique()]
+        for index, (rows, mark) in enumerate(series):
+            offset = (index % 4 - (min(len(series), 4) - 1) / 2) * (0.16 if kind == "part" else 0.08)
+            own = percent(rows[rows["kind"].isin(["clean", kind])], "accuracy")
+            points(axes, own, "level", order, mark, offset=offset, seeds=False, joined=kind != "part", share=True)
+        axes.set(ylim=(0, 102), xlabel=_LABELS[kind][1], ylabel="accuracy (%)")
+        if kind == "part" or sheet.width == theme.width(1):
+            axes.tick_params(axis="x", pad=1)
+            axes.set_xticks(
+                range(len(order)), map(theme.literal, order), rotation=40, ha="right", rotation_mode="anchor"
+            )

@@ -1,6 +1,6 @@
 """What the charts of sweeps have in common: panels in a row, and values with their seeds and intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -11,7 +11,8 @@ from matplotlib.ticker import MaxNLocator
 from ragcn.core.errors import RagcnError
 from ragcn.experiments.seed_means import interval
 from viz import theme
-from viz.drawing.page_layout import LINE, PageLayout
+from viz.drawing.lettering import text_width
+from viz.drawing.page_layout import MARGIN, PageLayout
 
 PUBLISHED = theme.Mark(theme.MUTED, "X", (1, 1.2))
 SEED_KEY = ("one seed", {"color": theme.GREY, "marker": "o", "markersize": 2.5})
@@ -22,7 +23,7 @@ def check_sweep(table: pd.DataFrame, sweep: str, columns: Sequence[str]) -> None
         raise RagcnError(f'Expected the table of ragcn.ablate("{sweep}", ...), with columns {", ".join(columns)}.')
 
 
-def sheet_for(table: pd.DataFrame, title: str) -> PageLayout:
+def sheet_for(table: pd.DataFrame, title: str, columns: int) -> PageLayout:
     facts, seeds = table.attrs, table["seed"].nunique() if "seed" in table else 1
     parts = [facts["model"]] if "model" in facts else []
     if "test_clips" in facts:
@@ -31,7 +32,7 @@ def sheet_for(table: pd.DataFrame, title: str) -> PageLayout:
     if "config" in facts:
         parts.append("width {width}, {frames} frames, {epochs} epochs".format(**facts["config"]))
     parts.append(f"means of {seeds} seeds with 95% t intervals" if seeds > 1 else "one run")
-    return PageLayout(2, title, " · ".join(parts))
+    return PageLayout(columns, title, " · ".join(parts))
 
 
 def finish(sheet: PageLayout, table: pd.DataFrame, legend: Sequence[tuple[str, dict[str, Any]]]) -> theme.PrintFigure:
@@ -41,17 +42,20 @@ def finish(sheet: PageLayout, table: pd.DataFrame, legend: Sequence[tuple[str, d
 
 
 def panels(
-    sheet: PageLayout, titles: Sequence[str], height: float = 1.5, left: float = 0.5, gap: float = 0.55
+    sheet: PageLayout, titles: Sequence[Any], height: float = 1.45, names: Sequence[str] = (), most: int = 3
 ) -> list[Axes]:
-    """A row of titled axes, with room below them for ticks and a label."""
-    width = (sheet.width - left - 0.1 + gap) / len(titles) - gap
-    row = []
-    for index, title in enumerate(titles):
-        x = left + index * (width + gap)
-        sheet.text(x + width / 2, sheet.y, title, weight="bold", ha="center")
-        row.append(sheet.axes(x, sheet.y - LINE - 0.04, width, height))
-    sheet.y -= LINE + height + 0.52
-    return row
+    """Titled axes in lines of up to `most`, or of two in a narrow figure.
+
+    `names` are tick labels that will go down the side. Only the first panel of each line shows them.
+    """
+    across = most if sheet.width > theme.width(1) else 2
+    if not names:
+        return sheet.panels(titles, across, height, gap=0.52, below=0.52)
+    left = MARGIN + 0.12 + max(map(text_width, names))
+    made = sheet.panels(titles, across, height, left=left, gap=0.15, below=0.58)
+    for index, axes in enumerate(made):
+        axes.tick_params(labelleft=index % across == 0)
+    return made
 
 
 def points(
@@ -65,8 +69,12 @@ def points(
     joined: bool = True,
     seeds: bool = True,
     across: bool = False,
+    share: bool = False,
 ) -> None:
-    """The mean `value` at each level of `by`, with its interval and seeds. `across` lays the levels down the side."""
+    """The mean `value` at each level of `by`, with its interval and seeds.
+
+    `across` lays the levels down the side. A `share` is a percentage, whose interval ends at 0 and 100.
+    """
     rows = rows[rows[by].isin(order)]
     place = rows[by].map(list(order).index).astype(float).to_numpy() + offset
     values = rows["value"].to_numpy()
@@ -77,7 +85,7 @@ def points(
         y=y,
         ax=axes,
         orient="y" if across else "x",
-        errorbar=interval,
+        errorbar=_share_interval if share else interval,
         err_style="bars",
         err_kws={"elinewidth": 0.7},
         markeredgewidth=0.6,
@@ -92,6 +100,12 @@ def points(
     axes.set(**({"ylim": (len(order) - 0.5, -0.5)} if across else {"xlim": (-0.4, len(order) - 0.6)}))
     measure.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     measure.grid(True)
+
+
+def _share_interval(seeds: Iterable[float]) -> tuple[float, float]:
+    """Cutting off values that a percentage cannot take leaves the interval's coverage as it is."""
+    low, high = interval(seeds)
+    return max(low, 0), min(high, 100)
 
 
 def percent(rows: pd.DataFrame, column: str = "value") -> pd.DataFrame:
