@@ -3,6 +3,14 @@ from . import data as data
 from . import degrade as degrade
 from . import edit as edit
 from . import experiments as experiments
+from .analysis.audit import Audit as Audit
+from .analysis.audit import audit as audit
+from .analysis.embedding import embed as embed
+from .analysis.scan import scan as scan
+from .analysis.scan import segments as segments
+from .analysis.scan import stretches as stretches
+from .analysis.study import Study as Study
+from .analysis.study import study as study
 from .attribution import Explanation as Explanation
 from .attribution import explain as explain
 from .core.clip import Clip as Clip

@@ -6,7 +6,7 @@ import numpy as np
 
 from ragcn.core.clip import Clip, Positions
 from ragcn.core.errors import RagcnError, check_range, check_type
-from ragcn.core.motion import body_axes, bone_lengths, filled, outwards, resampled, sides
+from ragcn.core.motion import body_axes, bone_lengths, filled, from_upright, outwards, resampled, sides
 
 
 def freeze(clip: Clip, part: str | Sequence[str] | None = None, frame: int = 0) -> Clip:
@@ -96,7 +96,7 @@ def mirror(clip: Clip) -> Clip:
     across = body_axes(positions[:, 0], clip.skeleton)[:, 0]
     sideways = positions @ across
     sideways -= np.nansum(sideways) / max(clip.present.sum(), 1)
-    mirrored = _from_upright(clip, (positions - 2 * sideways[..., None] * across)[:, :, order])
+    mirrored = from_upright(clip, (positions - 2 * sideways[..., None] * across)[:, :, order])
     mirrored.truth = None if clip.truth is None else clip.truth[:, :, order]
     return mirrored
 
@@ -181,7 +181,7 @@ def join(clips: Iterable[Clip], name: str = "recording") -> Clip:
         absent = [(0, 0), (0, bodies - clip.bodies), (0, 0), (0, 0)]
         pieces.append(np.pad(clip.upright + (place - path[0]), absent, constant_values=np.nan))
         place = place + path[-1] - path[0]
-    recording = _from_upright(first, np.concatenate(pieces))
+    recording = from_upright(first, np.concatenate(pieces))
     recording.name, recording.label, recording.truth = name, None, None
     if any(clip.subject != first.subject for clip in clips):
         recording.subject = None
@@ -221,13 +221,7 @@ def _with_bones(clip: Clip, positions: Positions, bones: Positions, joints: Sequ
         else:
             edited[:, :, joint] += edited[:, :, parent] - positions[:, :, parent]
     edited[~clip.present] = np.nan
-    return _from_upright(clip, edited)
-
-
-def _from_upright(clip: Clip, upright: Positions) -> Clip:
-    """The clip with these upright positions, turned back to its own axes."""
-    to_upright = clip.with_positions(np.eye(upright.shape[-1], dtype=np.float32)).upright
-    return clip.with_positions(upright if clip.up == "y" else upright @ to_upright.T)
+    return from_upright(clip, edited)
 
 
 def _check_clip(clip: object) -> None:

@@ -3,6 +3,7 @@
 import typer
 
 from ragcn.cli.ablate import ablate
+from ragcn.cli.audit import audit
 from ragcn.cli.evaluate import evaluate
 from ragcn.cli.explain import explain
 from ragcn.cli.figures import figures
@@ -19,5 +20,5 @@ app = typer.Typer(
 )
 
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(lab)
-for command in (train, evaluate, explain, ablate, figures, info):
+for command in (train, evaluate, explain, audit, ablate, figures, info):
     app.command()(command)

@@ -52,6 +52,12 @@ def filled(clip: Clip) -> Positions:
     return positions
 
 
+def from_upright(clip: Clip, upright: Positions) -> Clip:
+    """The clip with these upright positions, turned back to its own axes."""
+    to_upright = clip.with_positions(np.eye(upright.shape[-1], dtype=np.float32)).upright
+    return clip.with_positions(upright @ to_upright.T)
+
+
 def resampled(positions: Positions, frames: int) -> Positions:
     """The same movement in another number of frames. Gaps keep their share of the time."""
     time = np.linspace(0, len(positions) - 1, frames)

@@ -1,0 +1,1 @@
+"""Findings over many clips: embed, study, audit and scan."""

@@ -1,0 +1,1 @@
+"""The checks of an audit. Each takes a `Case` and returns a `Result`."""
