@@ -17,6 +17,9 @@ from .plots.comparison import faithfulness_curves as faithfulness_curves
 from .plots.comparison import method_rows as method_rows
 from .plots.inputs import degradations as degradations
 from .plots.inputs import input_features as input_features
+from .plots.portraits import input_kinds as input_kinds
+from .plots.portraits import skeleton as skeleton
+from .plots.portraits import whole_clip as whole_clip
 from .plots.robustness import published_robustness as published_robustness
 from .plots.robustness import robustness_curves as robustness_curves
 from .plots.scorecard import scorecard as scorecard

@@ -73,6 +73,7 @@ _SCREEN_DPI = 125
 
 PLOTLY_CONFIG = {"displaylogo": False, "showSendToCloud": False}
 STAMP_VERSION = 1
+_RECORDED = ("model", "method", "target", "against", "stream", "delta", "masks", "baseline")
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,14 @@ class Mark:
 
 
 def mark(index: int) -> Mark:
-    """The look of any series, counted from 0."""
+    """Give a series its colour, marker and dashes.
+
+    Args:
+        index: The series, counted from 0.
+
+    Returns:
+        Its look. `.line` holds the keywords for `Axes.plot`.
+    """
     index %= len(PALETTE)
     return Mark(PALETTE[index], MARKERS[index], DASHES[index])
 
@@ -101,13 +109,21 @@ STREAMS: dict[int | str, Mark] = {1: mark(0), 2: mark(1), 3: mark(2), 4: mark(3)
 
 
 def hex_colors(scale: Colormap, count: int = 33) -> list[str]:
-    """Even steps along a scale, as plotly and the browser take them."""
+    """List even steps along a colour scale, as plotly and the browser take them.
+
+    Args:
+        scale: The scale.
+        count: How many steps.
+
+    Returns:
+        Colours such as "#2166ac".
+    """
     return [to_hex(scale(position)) for position in np.linspace(0, 1, count)]
 
 
 @contextmanager
 def style() -> Iterator[None]:
-    """The print style, whatever the user's settings. Decorate each plot function with `@theme.style()`."""
+    """Use the print style for a while, whatever the user's settings: in a `with` block, or as `@theme.style()`."""
     with matplotlib.style.context(["default", _STYLE]):
         yield
 
@@ -116,6 +132,11 @@ class PrintFigure(Figure):
     """A figure that pyplot does not hold, which shows as a notebook cell's value."""
 
     def draw(self, renderer: RendererBase) -> None:
+        """Draw the figure in the print style, the same way each time.
+
+        Args:
+            renderer: matplotlib's renderer.
+        """
         if isinstance(self.get_layout_engine(), ConstrainedLayoutEngine):
             # The layout depends a little on where it starts, so it always starts from the same place.
             starts = vars(self).setdefault("_starts", {})
@@ -133,12 +154,34 @@ class PrintFigure(Figure):
 
 
 def width(columns: int) -> float:
+    """Give the width of a figure.
+
+    Args:
+        columns: 1 or 2 columns of a page.
+
+    Returns:
+        The width, in inches.
+    """
     check_choice("number of columns", columns, WIDTHS)
     return WIDTHS[columns]
 
 
 def figure(columns: int = 1, height: float = 2.4, *, constrained: bool = True) -> PrintFigure:
-    """An empty figure, one or two columns wide and `height` inches tall. It is saved at exactly this size."""
+    """Make an empty figure for a paper. It is saved at exactly this size.
+
+    Args:
+        columns: Its width: 1 or 2 columns of a page.
+        height: Its height, in inches.
+        constrained: Whether matplotlib arranges its axes so that their labels fit.
+
+    Returns:
+        The figure, which shows as a notebook cell's value.
+
+    Examples:
+        >>> import viz
+        >>> viz.theme.figure(columns=2, height=3).get_size_inches().tolist()
+        [7.16, 3.0]
+    """
     made = PrintFigure((width(columns), height), _SCREEN_DPI)
     made.set_layout_engine("constrained" if constrained else "none")
     FigureCanvasAgg(made)
@@ -146,23 +189,44 @@ def figure(columns: int = 1, height: float = 2.4, *, constrained: bool = True) -
 
 
 def literal(text: object) -> str:
-    """Users' text for a matplotlib label: dollar signs do not start mathtext."""
+    """Keep text as text in a matplotlib label.
+
+    Args:
+        text: A name that a user chose.
+
+    Returns:
+        The text, with dollar signs that do not start mathtext.
+    """
     return str(text).replace("$", r"\$")
 
 
 def literal_plotly(text: object) -> str:
-    """Users' text for a plotly label: it is read as neither tags, MathJax nor a template."""
+    """Keep text as text in a plotly label.
+
+    Args:
+        text: A name that a user chose.
+
+    Returns:
+        The text, which plotly reads as neither tags, MathJax nor a template.
+    """
     return html.escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
 
 
 def provenance(*sources: "Explanation | Clip", **facts: object) -> dict[str, str]:
-    """What made a picture: each source's model, clip, method, target and δ. `facts` add to these or replace them."""
+    """Collect what made a picture.
+
+    Args:
+        *sources: The explanations or clips that it shows.
+        **facts: Facts that add to theirs, or replace them.
+
+    Returns:
+        The models, clips, methods, targets, δ and caveats, as text.
+    """
     found: dict[str, dict[str, None]] = {}
     for source in sources:
         clip: Any = getattr(source, "clip", source)
-        own = {
-            name: getattr(source, name, None) for name in ("model", "method", "target", "against", "stream", "delta")
-        }
+        own = {name: getattr(source, name, None) for name in _RECORDED}
+        own["caveats"] = " ".join(getattr(source, "caveats", ())) or None
         for name, value in (own | {"clip": clip.name, "data": clip.source, "simulated": clip.simulated}).items():
             if value is not None:
                 found.setdefault(name, {})[str(value)] = None
@@ -171,7 +235,16 @@ def provenance(*sources: "Explanation | Clip", **facts: object) -> dict[str, str
 
 
 def record(thing: Thing, *sources: "Explanation | Clip", **facts: object) -> Thing:
-    """Attach `provenance` to a matplotlib figure, plotly figure or DataFrame, for `viz.save` to write in the file."""
+    """Attach `provenance` to something, for `viz.save` to write in its file.
+
+    Args:
+        thing: A matplotlib figure, a plotly figure or a DataFrame.
+        *sources: The explanations or clips that it shows.
+        **facts: Other facts to record.
+
+    Returns:
+        The same thing.
+    """
     target: Any = thing
     known = recorded(thing) | provenance(*sources, **facts)
     if isinstance(thing, Figure):
@@ -184,7 +257,14 @@ def record(thing: Thing, *sources: "Explanation | Clip", **facts: object) -> Thi
 
 
 def recorded(thing: Any) -> dict[str, str]:
-    """What `record` attached."""
+    """Read what `record` attached.
+
+    Args:
+        thing: A matplotlib figure, a plotly figure or a DataFrame.
+
+    Returns:
+        The facts, as text.
+    """
     if isinstance(thing, Figure):
         known = getattr(thing, "provenance", {})
     else:
@@ -193,5 +273,12 @@ def recorded(thing: Any) -> dict[str, str]:
 
 
 def stamp(facts: dict[str, str]) -> str:
-    """Provenance as the one line of ASCII JSON that every saved file carries."""
+    """Write the line that every saved file carries.
+
+    Args:
+        facts: What made the file.
+
+    Returns:
+        One line of ASCII JSON, with the versions of the format and of ragcn.
+    """
     return json.dumps({"format_version": STAMP_VERSION, "ragcn": version("ragcn")} | facts)

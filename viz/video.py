@@ -53,8 +53,7 @@ class Movie:
         self._stage = SkeletonArtist(picture.rows(), view, picture.trails)
         self._longest = max((shot.clip for shot in self._stage.shots), key=lambda clip: clip.frames / clip.fps)
         self.frames, self.fps = self._longest.frames, self._longest.fps * speed
-        views = once_each(str(tuple(map(float, shot.view))) for shot in self._stage.shots)
-        self.provenance = picture.provenance | {"view": views, "speed": f"{speed:g}"}
+        self.provenance = picture.provenance | {"view": self._stage.views, "speed": f"{speed:g}"}
 
     def images(self, frames: Sequence[int], dpi: int = _MP4_DPI) -> Iterator[NDArray[np.uint8]]:
         """Draw frames. All but the skeletons and the clock is drawn only once.
@@ -77,6 +76,7 @@ class Movie:
             clock = sheet.text(end + 0.1, sheet.y - 0.05, "", va="center_baseline", color=theme.MUTED)
             level, sheet.y = sheet.y - 0.05, sheet.y - 0.11
             sheet.legend(*legend_of(stage.rows))
+            sheet.footnote(" ".join(self._picture.caveats), theme.WARNING)
             figure = sheet.finish()
         figure.set_dpi(dpi)
         canvas = FigureCanvasAgg(figure)

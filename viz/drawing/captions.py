@@ -58,7 +58,7 @@ def table_caption(attrs: Mapping[Any, Any]) -> str:
     """
     facts = [method_name(attrs["method"])] if "method" in attrs else []
     facts += [str(attrs[name]) for name in ("model", "data") if attrs.get(name)]
-    if attrs.get("source") == "simulated" or str(attrs.get("simulated")) == "True":
+    if attrs.get("source") == "simulated":
         facts.append("simulated data")
     return " · ".join(facts)
 

@@ -13,7 +13,7 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
 from viz import theme
-from viz.drawing.colouring import AGAINST, HEAT, Key, Paint, Row
+from viz.drawing.colouring import AGAINST, FOR, HEAT, Key, Paint, Row
 from viz.drawing.page_layout import Bar, Entry
 from viz.drawing.scene import Points
 
@@ -137,3 +137,6 @@ def _sample(key: Key, size: float) -> dict[str, Any]:
         "markeredgecolor": key.color,
         "markeredgewidth": 0.7 * key.hollow,
     }
+
+
+SIGN_KEYS: list[Entry] = [(key.label, _sample(key, 5)) for key in (FOR, AGAINST)]

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ragcn.attribution.explanation import Explanation
+from ragcn.attribution.top import Top
 from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError
 from viz import theme
@@ -45,10 +46,17 @@ class Panel:
         """The (frame, body, joint) map, with zero at missing joints."""
         source = self.explanation
         values = source.score.data if self._whole or source.streams is None else source.streams.data[self._index]
-        values = np.where(self.clip.present, values, 0)
-        if not np.isfinite(values).all():
-            raise RagcnError(f"The {source.method} map of {self.clip.name} holds NaN or infinity, so it is not drawn.")
-        return values
+        return np.where(self.clip.present, values, 0)
+
+    @property
+    def totals(self) -> NDArray[np.floating]:
+        """Each (body, joint) score over the whole clip."""
+        return self.explanation.totals().to_numpy() if self._whole else self.score.sum(axis=0)
+
+    @property
+    def top(self) -> str:
+        """The joint or part with the highest total, as a phrase."""
+        return str(Top.of(self.totals, self.clip.present.any(axis=0), self.clip.skeleton))
 
     @property
     def seen(self) -> NDArray[np.bool_] | None:
@@ -69,20 +77,39 @@ class Panel:
     @property
     def share(self) -> float | None:
         """The stream's signed share of the decision, or None for the fused map and for a lone stream."""
-        shares = getattr(self.explanation, "shares", None)
+        shares = self.explanation.shares
         if self.stream is None or shares is None or len(shares) == 1:
             return None
         return float(shares.iloc[self._index])
 
     @property
     def note(self) -> str:
-        """What this stream or model predicts."""
-        return f"predicts {self.probabilities.idxmax()} ({self.probabilities.max():.0%})"
+        """What this stream or model predicts, and how much each stream that is shown had to do with it."""
+        verdict = f"predicts {self.probabilities.idxmax()} ({self.probabilities.max():.0%})"
+        shares = self.explanation.shares
+        if self.share is not None:
+            return f"{verdict} · {_percent(self.share)} of the decision"
+        if self.layered and shares is not None and len(shares) > 1:
+            return f"{verdict} · streams’ shares: {', '.join(map(_percent, shares))}"
+        return verdict
 
     @property
     def warning(self) -> str:
         """Why the map should not be trusted, or nothing."""
-        return ""
+        source = self.explanation
+        return f"misses its sum by {source.convergence_error:.0%}" if source.missed_sum else ""
+
+    def stream_name(self, number: int) -> str:
+        """Name one of the model's streams.
+
+        Args:
+            number: The stream, counted from 1.
+
+        Returns:
+            "stream 2", or the name of an ensemble's member.
+        """
+        members = self.explanation.members
+        return members[number - 1] if members else f"stream {number}"
 
     def activated(self, threshold: float | None) -> NDArray[np.bool_]:
         """Apply Eq. 4.
@@ -152,7 +179,8 @@ def stream_panels(explanation: Explanation) -> list[Panel]:
     """
     streams = explanation.seen if explanation.streams is None else explanation.streams
     assert streams is not None
-    return [Panel(f"Stream {number}", explanation, number) for number in range(1, len(streams) + 1)]
+    titles = explanation.members or [f"Stream {number}" for number in range(1, len(streams) + 1)]
+    return [Panel(title, explanation, number) for number, title in enumerate(titles, start=1)]
 
 
 def listed(explanations: Explanations) -> list[Explanation]:
@@ -192,11 +220,17 @@ def labels_for(found: Sequence[Explanation], labels: Sequence[str] | None = None
         [each.target + (f" vs {each.against}" if each.against else "") for each in found],
         [f"stream {each.stream}" if each.stream else "fused" for each in found],
     ]
+    if len({each.masks for each in found}) > 1 and len({each.model for each in found}) == 1:
+        aspects.append(["no masks" if each.masks == "none" else "masked" for each in found])
     differing = [aspect for aspect in aspects if len(set(aspect)) > 1]
     deltas = [f"δ = {each.delta:g}" for each in found if each.delta is not None]
     if len(deltas) == len(found) and len(set(deltas)) > 1:
         differing.append(deltas)
     return [", ".join(names) for names in zip(*(differing or aspects[:1]), strict=True)]
+
+
+def _percent(share: float) -> str:
+    return f"{round(100 * share)}%".replace("-", "−")
 
 
 def _method_and_stream(explanation: Explanation) -> str:

@@ -11,8 +11,8 @@ from ragcn.attribution.explanation import Explanation
 from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError, check_choice, check_range
 from viz import theme
-from viz.drawing.captions import clip_caption, method_name, once_each
-from viz.drawing.colouring import AGAINST, FOR, MODES, Key, Paint, Row, on_scale, scale_limit
+from viz.drawing import facts, painting
+from viz.drawing.colouring import MODES, Row, on_scale, scale_limit
 from viz.drawing.keyframes import Frames, Stretch, matching_frame, stretches
 from viz.drawing.panels import Explanations, Panel, Run, labels_for, listed, panels_of, stream_panels
 from viz.drawing.shot import fullest_copies
@@ -43,6 +43,8 @@ class Picture:
         check_choice("mode", self.mode, MODES)
         if self.threshold is not None:
             check_range("threshold delta", self.threshold, 1)
+        if self.shared_scale and self.mode == "heat":
+            facts.shared_unit(self.explanations)
 
     @staticmethod
     def of_runs(runs: Mapping[str, Sequence[Explanation]], whole: Clip | None = None) -> "Picture":
@@ -123,11 +125,24 @@ class Picture:
         Returns:
             For each panel, (frame, body, joint) values from -1 to 1.
         """
-        scores = [panel.score for panel in self.panels]
-        return [on_scale(score, limit) for score, limit in zip(scores, self._limits(scores), strict=True)]
+        limits = self._limits([[] for _ in self.panels])
+        return [on_scale(panel.score, limit) for panel, limit in zip(self.panels, limits, strict=True)]
+
+    def strongest_frame(self, within: slice = slice(0, None)) -> int:
+        """Find the frame of one clip at which the maps are strongest.
+
+        Args:
+            within: The frames to choose from.
+
+        Returns:
+            The frame. A score can span several frames, and this is their middle.
+        """
+        strength = self._strength[within]
+        peaks = np.flatnonzero(strength >= 0.999 * strength.max())
+        return int(within.start + peaks[len(peaks) // 2])
 
     def telling_frames(self, including: int | None = None) -> list[int]:
-        """Find the frames of one clip that show the most: in each stretch of time, the one with the strongest maps.
+        """Find the frames of one clip that show the most: the strongest of each stretch of time.
 
         Args:
             including: A frame that must be among them, such as the one on the screen.
@@ -135,18 +150,12 @@ class Picture:
         Returns:
             Up to five frames, in order.
         """
-        clip = self.whole or self.panels[0].clip
-        strength = np.zeros(clip.frames)
-        for panel, heat in zip(self.panels, self.heats(), strict=True):
-            moments = [matching_frame(frame, clip, panel.clip) for frame in range(clip.frames)]
-            strength += (heat**2).sum(axis=(1, 2))[moments]
-        frames = []
-        for stretch in stretches(clip):
-            own = strength[stretch.span]
-            peaks = stretch.start + np.flatnonzero(own >= 0.999 * own.max())  # a score can span several frames
-            wanted = including is not None and stretch.start <= including < stretch.stop
-            frames.append(int(including or 0) if wanted else int(peaks[len(peaks) // 2]))
-        return frames
+        return [
+            including
+            if including is not None and each.start <= including < each.stop
+            else self.strongest_frame(each.span)
+            for each in stretches(self.whole or self.panels[0].clip)
+        ]
 
     def key_frames(self, frames: Frames = None) -> list[list[Stretch]]:
         """Choose what a print figure shows. Copies of one clip show the same moments.
@@ -164,146 +173,84 @@ class Picture:
             for panel, clip in zip(self.panels, clips, strict=True)
         ]
 
-    def rows(self, shown: Sequence[Sequence[Stretch]] | None = None) -> list[Row]:
+    def rows(self, shown: Sequence[Sequence[Stretch]] | None = None, notes: Sequence[str] | None = None) -> list[Row]:
         """Colour the panels.
 
         Args:
             shown: For each panel, the stretches of time that its key frames stand for. None colours every frame
                 by its own scores, as the screen does.
+            notes: A note for each panel, in place of its prediction.
 
         Returns:
             A row for each panel.
         """
         shown = shown or [[] for _ in self.panels]
-        scores = [_summed(panel.score, own) for panel, own in zip(self.panels, shown, strict=True)]
-        limits = self._limits(scores)
+        notes = notes or [panel.note for panel in self.panels]
+        limits = self._limits(shown)
         rows = []
-        for panel, label, own, score, limit in zip(self.panels, self._labels(), shown, scores, limits, strict=True):
-            paint = self._heat(panel, own, score, limit) if self.mode == "heat" else self._marks(panel, own)
-            rows.append(Row(label, panel.clip, paint, panel.note, panel.warning, whole=self.whole))
+        for panel, label, note, own, limit in zip(self.panels, self.labels, notes, shown, limits, strict=True):
+            if self.mode == "activated":
+                paint = painting.activated_paint(panel, own, self.threshold)
+            elif self.mode == "seen":
+                paint = painting.seen_paint(panel, own)
+            elif self.shared_scale or len(self.panels) == 1:
+                scale = facts.with_unit("score", facts.shared_unit(self.explanations))
+                paint = replace(painting.heat_paint(panel, own, limit, self.threshold), scale=scale, limit=limit)
+            else:
+                paint = replace(painting.heat_paint(panel, own, limit, self.threshold), scale="score ÷ the map’s scale")
+                note += f" · {facts.scale_note(limit, panel.explanation.unit)}"
+            rows.append(Row(label, panel.clip, paint, note, panel.warning, whole=self.whole))
         return rows
+
+    @property
+    def labels(self) -> list[str]:
+        """Each panel's full name. A lone run that is named after its model is left to the caption."""
+        labels = []
+        for run in self.runs:
+            implied = len(self.runs) == 1 and run.title == run.explanation.model
+            for panel in run.panels:
+                names = [panel.title or run.title] if implied else [run.title, panel.title]
+                labels.append(": ".join(filter(None, names)))
+        return labels
 
     @property
     def title(self) -> str:
         """What is shown, and for which class."""
         if self.mode == "seen":
             return "What each stream was allowed to see"
-        questions = once_each(
-            f"“{each.target}” rather than “{each.against}”" if each.against else f"“{each.target}”"
-            for each in self.explanations
-        )
-        return f"{'Attribution' if self.mode == 'heat' else 'Activated joints'} for {questions}"
+        return f"{'Attribution' if self.mode == 'heat' else 'Activated joints'} for {facts.question(self.explanations)}"
 
     @property
     def facts(self) -> str:
         """One line that says what made the picture."""
         found = self.explanations
-        facts = [
-            clip_caption(*(each.clip for each in found)),
-            once_each(each.model for each in found),
-            once_each(method_name(each.method) for each in found),
-            *(f"baseline: {name}" for name in dict.fromkeys(each.baseline for each in found) if name),
-            self._threshold_fact(),
-            *self._mask_facts(),
-        ]
-        return " · ".join(fact for fact in facts if fact)
+        thresholds = facts.thresholds(found, self.mode, self.threshold)
+        return " · ".join([*facts.sources(found), *thresholds, *facts.masking(found)])
 
     @property
     def caveats(self) -> list[str]:
         """Sentences that a reader needs before trusting the maps."""
-        return []
+        return facts.caveats(self.explanations)
 
     @property
     def provenance(self) -> dict[str, str]:
         """What a saved file records. A picture thresholded at another δ also keeps the one that the model ran at."""
-        facts = theme.provenance(*self.explanations, mode=self.mode)
-        if self.threshold is not None and self.mode == "activated" and "delta" in facts:
-            facts |= {"delta": str(self.threshold), "model_delta": facts["delta"]}
-        elif self.threshold is not None and self.mode != "seen":
-            facts["threshold"] = str(self.threshold)
-        if warnings := once_each(panel.warning for panel in self.panels if panel.warning):
-            facts["warning"] = warnings
-        return facts
+        known = theme.provenance(*self.explanations, mode=self.mode)
+        if self.threshold is None or self.mode == "seen":
+            return known
+        if self.mode == "activated" and "delta" in known:
+            return known | {"delta": str(self.threshold), "model_delta": known["delta"]}
+        return known | {"threshold": str(self.threshold)}
 
-    def _labels(self) -> list[str]:
-        labels = []
-        for run in self.runs:
-            for panel in run.panels:
-                named = run.title and (len(self.runs) > 1 or run.title != run.explanation.model or not panel.title)
-                labels.append(": ".join(name for name in (run.title if named else "", panel.title) if name))
-        return labels
+    @cached_property
+    def _strength(self) -> NDArray[np.float64]:
+        clip = self.whole or self.panels[0].clip
+        strength = np.zeros(clip.frames)
+        for panel, heat in zip(self.panels, self.heats(), strict=True):
+            moments = [matching_frame(frame, clip, panel.clip) for frame in range(clip.frames)]
+            strength += (heat**2).sum(axis=(1, 2))[moments]
+        return strength
 
-    def _limits(self, scores: Sequence[NDArray[np.floating]]) -> list[float]:
+    def _limits(self, shown: Sequence[Sequence[Stretch]]) -> list[float]:
+        scores = [painting.summed(panel.score, own) for panel, own in zip(self.panels, shown, strict=True)]
         return [scale_limit(*scores)] * len(scores) if self.shared_scale else [scale_limit(score) for score in scores]
-
-    def _heat(self, panel: Panel, shown: Sequence[Stretch], score: NDArray[np.floating], limit: float) -> Paint:
-        heat = on_scale(score, limit, self.threshold or 0)
-        return Paint(
-            heat=heat,
-            keys=(FOR, AGAINST),
-            scale="score" if self.shared_scale else "score, on each map’s own scale",
-            limit=limit if self.shared_scale else 1.0,
-            hidden=_hollow(panel, shown, heat != 0),
-        )
-
-    def _marks(self, panel: Panel, shown: Sequence[Stretch]) -> Paint:
-        subject = f"stream {panel.stream}"
-        if self.mode == "seen":
-            layers = (panel.clip.present if panel.seen is None else panel.seen & panel.clip.present)[None]
-            keys = [_key(f"seen by {subject if panel.stream else 'the model'}", panel.mark)]
-        else:
-            layers = panel.activated(self.threshold)
-            keys = [_key(f"activated by {subject}" if panel.stream else "activated in the model’s map", panel.mark)]
-            if panel.layered:
-                keys = [_key(f"first activated by stream {at + 1}", theme.mark(at)) for at in range(len(layers))]
-        first = np.where(layers.any(axis=0), layers.argmax(axis=0) + 1, 0)
-        shares = np.stack([_share(first == number, panel, shown) for number in range(1, len(layers) + 1)])
-        marks = np.where(shares.any(axis=0), shares.argmax(axis=0) + 1, 0)
-        return Paint(
-            marks,
-            keys,
-            unmarked="" if self.mode == "seen" else "not activated",
-            weight=shares.sum(axis=0) if any(stretch.frames > 1 for stretch in shown) else None,
-            hidden=_hollow(panel, shown, first > 0),
-        )
-
-    def _threshold_fact(self) -> str:
-        ran_at = once_each(f"{each.delta:g}" for each in self.explanations if each.delta is not None)
-        if self.mode == "heat":
-            return f"grey below {self.threshold:g} of the scale" if self.threshold else ""
-        if self.mode == "seen" or self.threshold is None or f"{self.threshold:g}" == ran_at:
-            return f"δ = {ran_at}" if ran_at else ""
-        if ran_at:
-            return f"δ = {self.threshold:g} (the model ran at {ran_at})"
-        return f"joints above {self.threshold:g} of the peak"
-
-    def _mask_facts(self) -> list[str]:
-        return []
-
-
-def _key(label: str, mark: theme.Mark) -> Key:
-    return Key(label, mark.color, mark.marker)
-
-
-def _summed(values: NDArray[np.generic], shown: Sequence[Stretch]) -> NDArray[np.float64]:
-    """The values, with each key frame holding its stretch's total, and zero in the rest of that stretch."""
-    totals = values.astype(np.float64)
-    for stretch in shown:
-        if stretch.frames > 1:
-            totals[stretch.span] = 0
-    for stretch in shown:
-        totals[stretch.frame] = values[stretch.span].sum(axis=0)
-    return totals
-
-
-def _share(cells: NDArray[np.bool_], panel: Panel, shown: Sequence[Stretch]) -> NDArray[np.float64]:
-    """For what share of its time in each stretch a joint is among `cells`."""
-    return _summed(cells, shown) / _summed(panel.clip.present, shown).clip(min=1)
-
-
-def _hollow(panel: Panel, shown: Sequence[Stretch], lit: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
-    """Joints that the stream mostly did not see, unless they were lit while it did."""
-    if panel.seen is None:
-        return None
-    mostly_hidden = _share(~panel.seen & panel.clip.present, panel, shown) > 0.5
-    return mostly_hidden & (_summed(lit & panel.seen, shown) == 0)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError, check_choice
+from ragcn.core.mapping import anatomical_keys
 from ragcn.core.skeleton import Skeleton
 
 if TYPE_CHECKING:
@@ -29,7 +30,14 @@ class View(NamedTuple):
     elevation: float
 
     def project(self, points: Points) -> Points:
-        """Scene points as (rightwards, upwards, towards the camera)."""
+        """Look at points.
+
+        Args:
+            points: (..., 3) points of a scene.
+
+        Returns:
+            The same points as (rightwards, upwards, towards the camera).
+        """
         (sin_a, sin_e), (cos_a, cos_e) = np.sin(np.radians(self)), np.cos(np.radians(self))
         axes = [[cos_a, 0, -sin_a], [-sin_a * sin_e, cos_e, -cos_a * sin_e], [sin_a * cos_e, sin_e, cos_a * cos_e]]
         return points @ np.array(axes).T
@@ -56,11 +64,25 @@ class Scene:
     matrix: Points
 
     def place(self, upright: Points) -> Points:
-        """Other upright positions, such as those of a degraded copy of the clip, in this scene."""
+        """Put other positions in this scene.
+
+        Args:
+            upright: Upright positions, such as those of a degraded copy of the clip.
+
+        Returns:
+            Their points.
+        """
         return (_in_3d(upright) - self.origin) @ self.matrix
 
     def camera(self, view: ViewLike = None) -> View:
-        """The default view, a named one, or (azimuth, elevation). A 2D clip has only one."""
+        """Choose a camera. A 2D clip has only one.
+
+        Args:
+            view: "front", "side", "top", (azimuth, elevation), or None for the scene's own.
+
+        Returns:
+            The camera.
+        """
         if isinstance(view, str):
             check_choice("view", view, VIEWS)
             view = VIEWS[view]
@@ -71,6 +93,14 @@ class Scene:
 
 
 def scene(source: "Clip | Explanation") -> Scene:
+    """Stand a clip on a floor, facing the camera.
+
+    Args:
+        source: The clip, or an explanation of it.
+
+    Returns:
+        The scene.
+    """
     clip = source if isinstance(source, Clip) else source.clip
     flat = clip.positions.shape[-1] == 2
     upright = _in_3d(clip.upright)
@@ -111,7 +141,7 @@ def _mean(vectors: Points) -> Points:
 
 def _levelling(upright: Points, skeleton: Skeleton) -> Points:
     """The rotation that undoes a tilted sensor, judged from frames in which someone stands straight."""
-    names = [name.lower() for name in skeleton.joints]
+    names = anatomical_keys(skeleton.joints)
     chain = [[at for at, name in enumerate(names) if name.endswith(ends)] for ends in _FEET_TO_SHOULDERS]
     if not all(chain):
         return np.eye(3)
@@ -129,7 +159,7 @@ def _levelling(upright: Points, skeleton: Skeleton) -> Points:
 def _across(upright: Points, skeleton: Skeleton) -> Points:
     """The level unit vector that will point rightwards in the front view."""
     level = upright * [1, 0, 1]
-    names = [name.lower() for name in skeleton.joints]
+    names = anatomical_keys(skeleton.joints)
     pairs = [
         (at, names.index(twin))
         for at, name in enumerate(names)

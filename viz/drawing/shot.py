@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ragcn.core.clip import Clip
+from ragcn.core.mapping import anatomical_keys
 from ragcn.core.skeleton import Skeleton
 from viz.drawing.colouring import Row
 from viz.drawing.keyframes import Stretch
@@ -30,7 +31,7 @@ class Shot:
         self.scene = scene(clip)
         self.view = self.scene.camera(view)
         self.floor = self.view.project(self.scene.floor)[..., :2]
-        self.head = np.array([name.lower() == "head" for name in clip.skeleton.joints])
+        self.head = np.array([key == "head" for key in anatomical_keys(clip.skeleton.joints)])
 
     def project(self, row: Row) -> Points:
         """Project a row's joints. One that was hidden from the model stays where it was.

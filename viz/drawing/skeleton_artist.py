@@ -11,6 +11,7 @@ from matplotlib.transforms import IdentityTransform
 from numpy.typing import NDArray
 
 from viz import theme
+from viz.drawing.captions import once_each
 from viz.drawing.colouring import Row
 from viz.drawing.keyframes import Stretch
 from viz.drawing.marks import FAINTEST, marker_path, marks_of
@@ -41,6 +42,11 @@ class SkeletonArtist:
         self.shots = shots_of(rows, view)
         self.points = [shot.project(row) for shot, row in zip(self.shots, rows, strict=True)]
         self.scale = 1.0  # inches for a body's height
+
+    @property
+    def views(self) -> str:
+        """The cameras' angles, as a saved file records them."""
+        return once_each(str(tuple(map(float, shot.view))) for shot in self.shots)
 
     def fit(self, frames: Sequence[Sequence[int]], width: float, tallest: float) -> float:
         """Choose the largest scale at which every pose fits its cell.

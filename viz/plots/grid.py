@@ -1,22 +1,30 @@
 """Skeletons in a grid: key frames across, and a labelled colouring on each row."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from viz import theme
 from viz.drawing.colouring import Row
 from viz.drawing.keyframes import Frames, Stretch
+from viz.drawing.lettering import text_width
 from viz.drawing.marks import EDGE_LINE, legend_of
-from viz.drawing.page_layout import LINE, MARGIN, PageLayout, text_width
+from viz.drawing.page_layout import LINE, MARGIN, PageLayout
 from viz.drawing.picture import Picture
 from viz.drawing.scene import Points, ViewLike
 from viz.drawing.skeleton_artist import SkeletonArtist
 
 _TALLEST_CELL = 1.7
 _GAP = 0.07
+
+
+class Words(NamedTuple):
+    """A grid's title, the line that says what made it, and any warnings for its foot."""
+
+    title: str
+    facts: str
+    caveats: str = ""
 
 
 def picture_grid(
@@ -43,33 +51,30 @@ def picture_grid(
         The figure.
     """
     shown = picture.key_frames(frames)
-    rows = picture.rows(shown)
-    if notes is not None:
-        rows = [replace(row, note=note) for row, note in zip(rows, notes, strict=True)]
-    heading = title or picture.title, picture.facts
-    figure = skeleton_grid(SkeletonArtist(rows, view, picture.trails), shown, heading, columns)
-    return theme.record(figure, **picture.provenance)
+    stage = SkeletonArtist(picture.rows(shown, notes), view, picture.trails)
+    words = Words(title or picture.title, picture.facts, " ".join(picture.caveats))
+    return theme.record(skeleton_grid(stage, shown, words, columns), **picture.provenance)
 
 
 @theme.style()
 def skeleton_grid(
-    stage: SkeletonArtist, shown: Sequence[Sequence[Stretch]], heading: tuple[str, str], columns: int
+    stage: SkeletonArtist, shown: Sequence[Sequence[Stretch]], words: Words, columns: int
 ) -> theme.PrintFigure:
     """Lay rows of skeletons out so that they fit a page, with a legend for their colourings.
 
     Args:
         stage: The rows, under their cameras.
         shown: Each row's key frames.
-        heading: The title, and the line under it.
+        words: The text above and below.
         columns: The figure's width: 1 or 2 columns of a page.
 
     Returns:
         The figure.
     """
     # Text takes the same room at any scale, so a first layout without skeletons tells how much is left for them.
-    words, _ = _lay_out(stage, shown, heading, columns, 0)
-    tallest = words.fitted(_TALLEST_CELL, len(stage.rows), 0)
-    sheet, cells = _lay_out(stage, shown, heading, columns, tallest)
+    text_only, _ = _lay_out(stage, shown, words, columns, 0)
+    tallest = text_only.fitted(_TALLEST_CELL, len(stage.rows), 0)
+    sheet, cells = _lay_out(stage, shown, words, columns, tallest)
     stage.add_to(sheet.canvas, cells)
     stage.pose([stretch for own in shown for stretch in own])
     shots = dict(zip(stage.shots, shown, strict=True))
@@ -77,18 +82,18 @@ def skeleton_grid(
         sheet.finish(),
         *(shot.clip for shot in shots),
         frames=", ".join(str([stretch.frame for stretch in own]) for own in shots.values()),
-        view=", ".join(str(tuple(map(float, shot.view))) for shot in shots),
+        view=stage.views,
     )
 
 
 def _lay_out(
-    stage: SkeletonArtist, shown: Sequence[Sequence[Stretch]], heading: tuple[str, str], columns: int, tallest: float
+    stage: SkeletonArtist, shown: Sequence[Sequence[Stretch]], words: Words, columns: int, tallest: float
 ) -> tuple[PageLayout, list[tuple[int, Points]]]:
     """Write all but the skeletons, and return the row and centre of each cell."""
-    sheet = PageLayout(columns, *heading)
+    sheet = PageLayout(columns, words.title, words.facts)
     beside = columns == 2  # one column has no room for labels beside the rows
     needed = max(text_width(row.label, theme.FONT_SIZE, bold=True) for row in stage.rows)
-    left = MARGIN + beside * float(np.clip(needed + 0.06, 1.05, 1.3))
+    left = MARGIN + beside * float(np.clip(needed + 0.06, 1.25, 1.4))
     width = (sheet.width - MARGIN - left) / max(map(len, shown))
     height = stage.fit([[stretch.frame for stretch in own] for own in shown], width, tallest)
     cells, label_height = [], 0.0
@@ -109,6 +114,7 @@ def _lay_out(
         sheet.y -= max(height, min(label_height, tallest)) + _GAP / 2
     sheet.legend(*legend_of(stage.rows))
     sheet.footnote(_how_to_read(stage.rows, shown))
+    sheet.footnote(words.caveats, theme.WARNING)
     return sheet, cells
 
 

@@ -7,7 +7,7 @@ from matplotlib.collections import LineCollection
 
 from ragcn import degrade
 from ragcn.core.clip import Clip
-from ragcn.core.errors import RagcnError
+from ragcn.core.errors import RagcnError, check_type
 from viz import theme
 from viz.drawing.captions import clip_caption
 from viz.drawing.colouring import Key, Paint, Row
@@ -15,7 +15,7 @@ from viz.drawing.keyframes import Frames, key_frames, motion, stretches
 from viz.drawing.page_layout import MARGIN, PageLayout
 from viz.drawing.scene import ViewLike
 from viz.drawing.skeleton_artist import SkeletonArtist
-from viz.plots.grid import skeleton_grid
+from viz.plots.grid import Words, skeleton_grid
 
 _BONE, _DIFFERENCE = theme.PALETTE[4], theme.PALETTE[1]
 _DASHED: dict[str, Any] = {"color": _DIFFERENCE, "linewidth": 0.7, "linestyle": (0, (3, 1.5))}
@@ -27,8 +27,18 @@ _FRAME_SHARE, _BLOCK_LEVEL, _RANDOM_SHARE, _JITTER_SHARE, _SIGMA = 0.3, 3, 0.3, 
 def input_features(
     clip: Clip, *, frame: int | None = None, columns: int = 1, view: ViewLike = None
 ) -> theme.PrintFigure:
-    """Fig. 3: relative coordinates and temporal displacements, at `frame` or where the clip moves fastest."""
-    _check_clip(clip)
+    """Draw the paper's Fig. 3: the relative coordinates and displacements that a model gets beside positions.
+
+    Args:
+        clip: The clip.
+        frame: The frame, counted from 0. By default, where the clip moves fastest.
+        columns: The figure's width: 1 or 2 columns of a page.
+        view: "front", "side", "top" or (azimuth, elevation) in degrees. By default, a three-quarter view.
+
+    Returns:
+        The figure.
+    """
+    check_type("The first argument", clip, Clip, "a ragcn.Clip")
     if clip.frames < 2:
         raise RagcnError(f"{clip.name} has one frame, and a displacement needs two.")
     (frame,) = key_frames(clip, [int(motion(clip)[:-1].argmax()) if frame is None else frame])
@@ -70,8 +80,19 @@ def input_features(
 def degradations(
     clip: Clip, *, part: str | None = None, frames: Frames = None, columns: int = 2, view: ViewLike = None
 ) -> theme.PrintFigure:
-    """Fig. 5: the clip, its four occlusions and jitter. `part` is the one to hide, by default the right arm."""
-    _check_clip(clip)
+    """Draw the paper's Fig. 5: a clip, its four kinds of occlusion, and jitter.
+
+    Args:
+        clip: The clip.
+        part: The body part to hide. By default, the right arm.
+        frames: How many frames to pick (five by default), or a list of frames, counted from 0.
+        columns: The figure's width: 1 or 2 columns of a page.
+        view: "front", "side", "top" or (azimuth, elevation) in degrees. By default, a three-quarter view.
+
+    Returns:
+        The figure.
+    """
+    check_type("The first argument", clip, Clip, "a ragcn.Clip")
     shown = key_frames(clip, frames)
     parts = degrade.parts_of(clip.skeleton)
     part = part or ("right arm" if "right arm" in parts else parts[0])
@@ -102,12 +123,7 @@ def degradations(
     ]
     title = "Occlusion and jitter" + (f" of “{clip.label}”" if clip.label else "")
     exact = [stretches(clip, shown)] * len(rows)
-    return skeleton_grid(SkeletonArtist(rows, view), exact, (title, clip_caption(clip)), columns)
-
-
-def _check_clip(clip: object) -> None:
-    if not isinstance(clip, Clip):
-        raise RagcnError(f"Expected a ragcn.Clip, not {type(clip).__name__}.")
+    return skeleton_grid(SkeletonArtist(rows, view), exact, Words(title, clip_caption(clip)), columns)
 
 
 def _segments(ends: np.ndarray) -> list[np.ndarray]:

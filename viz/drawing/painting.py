@@ -1,0 +1,106 @@
+"""A panel's map as colours, frame by frame or over the stretches that key frames stand for."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viz import theme
+from viz.drawing.colouring import AGAINST, FOR, Key, Paint, on_scale
+from viz.drawing.keyframes import Stretch
+from viz.drawing.panels import Panel
+
+
+def summed(values: NDArray[np.generic], shown: Sequence[Stretch]) -> NDArray[np.float64]:
+    """Gather each stretch's values on its key frame.
+
+    Args:
+        values: (frame, body, joint).
+        shown: The key frames. With none, the values stay as they are.
+
+    Returns:
+        The values, with each key frame holding its stretch's total, and zero in the rest of that stretch.
+    """
+    totals = values.astype(np.float64)
+    for stretch in shown:
+        totals[stretch.span] = 0
+    for stretch in shown:
+        totals[stretch.frame] = values[stretch.span].sum(axis=0, dtype=np.float64)
+    return totals
+
+
+def heat_paint(panel: Panel, shown: Sequence[Stretch], limit: float, threshold: float | None) -> Paint:
+    """Colour signed scores.
+
+    Args:
+        panel: The map.
+        shown: The key frames, or none.
+        limit: The score at the end of the scale.
+        threshold: The share of the scale below which a joint is grey.
+
+    Returns:
+        The colouring.
+    """
+    heat = on_scale(summed(panel.score, shown), limit, threshold or 0)
+    return Paint(heat=heat, keys=(FOR, AGAINST), hidden=_hollow(panel, shown, heat != 0))
+
+
+def activated_paint(panel: Panel, shown: Sequence[Stretch], threshold: float | None) -> Paint:
+    """Mark the joints that are activated (Eq. 4) at any time in a stretch.
+
+    Args:
+        panel: The map.
+        shown: The key frames, or none.
+        threshold: The share of the map's peak to pass. None takes the model's δ.
+
+    Returns:
+        The colouring.
+    """
+    layers = panel.activated(threshold)
+    if panel.layered:
+        keys = [_key(f"first activated by {panel.stream_name(at + 1)}", theme.mark(at)) for at in range(len(layers))]
+    elif panel.stream is not None:
+        keys = [_key(f"activated by {panel.stream_name(panel.stream)}", panel.mark)]
+    else:
+        keys = [_key("activated", panel.mark)]
+    return _marked(panel, shown, layers, keys, "not activated")
+
+
+def seen_paint(panel: Panel, shown: Sequence[Stretch]) -> Paint:
+    """Mark the joints that a stream was given (Eq. 5). The whole model is given all of them.
+
+    Args:
+        panel: The stream or the model.
+        shown: The key frames, or none.
+
+    Returns:
+        The colouring.
+    """
+    seen = panel.clip.present if panel.seen is None else panel.seen & panel.clip.present
+    viewer = "the model" if panel.stream is None else panel.stream_name(panel.stream)
+    return _marked(panel, shown, seen[None], [_key(f"seen by {viewer}", panel.mark)], "")
+
+
+def _marked(panel: Panel, shown: Sequence[Stretch], layers: NDArray[np.bool_], keys: list[Key], unmarked: str) -> Paint:
+    """A cell belongs to the first layer that has it, and a stretch to the layer that owns most of it."""
+    owner = np.where(layers.any(axis=0), layers.argmax(axis=0) + 1, 0)
+    shares = np.stack([_share(owner == number, panel, shown) for number in range(1, len(layers) + 1)])
+    marks = np.where(shares.any(axis=0), shares.argmax(axis=0) + 1, 0)
+    return Paint(marks, keys, unmarked, weight=shares.sum(axis=0), hidden=_hollow(panel, shown, owner > 0))
+
+
+def _key(label: str, mark: theme.Mark) -> Key:
+    return Key(label, mark.color, mark.marker)
+
+
+def _share(cells: NDArray[np.bool_], panel: Panel, shown: Sequence[Stretch]) -> NDArray[np.float64]:
+    """For what share of its time in each stretch a joint is among `cells`."""
+    return summed(cells, shown) / summed(panel.clip.present, shown).clip(min=1)
+
+
+def _hollow(panel: Panel, shown: Sequence[Stretch], lit: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
+    """Joints that the stream mostly did not see, unless they were lit while it did."""
+    if panel.seen is None:
+        return None
+    mostly_hidden = _share(~panel.seen & panel.clip.present, panel, shown) > 0.5
+    return mostly_hidden & (summed(lit & panel.seen, shown) == 0)
