@@ -47,6 +47,7 @@ def save(thing: Any, path: PathLike) -> Path:
     | Plotly figure | .html |
     | DataFrame, styled or not | .tex .csv |
     | Explanation, a list of them, or an explorer | .pdf .svg .png .gif .mp4 .html |
+    | Audit | .html |
 
     Missing folders are made. An existing file is replaced only once the new one is whole.
 
@@ -89,9 +90,15 @@ def _writer(thing: Any) -> tuple[str, Sequence[str], _Writer]:
     several = thing if isinstance(thing, list | tuple) else [thing]
     if several and all(isinstance(each, Explanation) for each in several):
         return "an explanation", PRINT + VIDEO + PAGE, _write_explanation
+
+    from ragcn.analysis.audit import Audit  # loads scikit-learn
+    from viz.plots.audit import AuditPage
+
+    if isinstance(thing, Audit | AuditPage):
+        return "an audit", PAGE, _write_audit
     raise RagcnError(
         f"viz.save cannot save this {type(thing).__name__}. It takes a matplotlib or plotly figure, a movie, "
-        "a DataFrame, an explanation, a list of explanations or an explorer."
+        "a DataFrame, an explanation, a list of explanations, an explorer or an audit."
     )
 
 
@@ -143,6 +150,13 @@ def _write_plotly(figure: Any, path: Path) -> None:
         default_height="95vh",
     )
     _write_page(body, theme.recorded(figure), path)
+
+
+def _write_audit(audit: Any, path: Path) -> None:
+    from viz.plots.audit import AuditPage, audit_page
+
+    page = audit if isinstance(audit, AuditPage) else audit_page(audit)
+    _write_page(page.body, page.provenance, path)
 
 
 def _write_movie(movie: Any, path: Path) -> None:

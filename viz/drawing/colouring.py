@@ -62,13 +62,14 @@ class Row:
     note: str = ""
     warning: str = ""  # why the map should not be trusted
     edge: float | None = None  # the upright height of a dashed line
-    whole: Clip | None = None  # the clip before joints were hidden from the model; those are drawn as ghosts
+    whole: Clip | None = None  # the recording that sets the camera, if `clip` is an edited copy
+    before_hiding: Clip | None = None  # the joints that this has and `clip` lacks are drawn as ghosts
 
     @property
     def unhidden(self) -> Clip:
         """The clip that says where hidden joints were. A copy at another speed has no ghosts."""
-        if self.whole is not None and self.whole.positions.shape == self.clip.positions.shape:
-            return self.whole
+        if self.before_hiding is not None and self.before_hiding.positions.shape == self.clip.positions.shape:
+            return self.before_hiding
         return self.clip
 
 

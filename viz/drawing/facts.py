@@ -23,9 +23,8 @@ def question(found: Sequence[Explanation]) -> str:
     Returns:
         A phrase such as “throw” rather than “catch”.
     """
-    return once_each(
-        f"“{each.target}” rather than “{each.against}”" if each.against else f"“{each.target}”" for each in found
-    )
+    asked = (f"“{each.target}” rather than “{each.against}”" if each.against else f"“{each.target}”" for each in found)
+    return "; ".join(dict.fromkeys(asked))
 
 
 def sources(found: Sequence[Explanation]) -> list[str]:

@@ -88,9 +88,9 @@ class Panel:
         verdict = f"predicts {self.probabilities.idxmax()} ({self.probabilities.max():.0%})"
         shares = self.explanation.shares
         if self.share is not None:
-            return f"{verdict} · {_percent(self.share)} of the decision"
+            return f"{verdict} · {_percent(self.share)}% of the decision"
         if self.layered and shares is not None and len(shares) > 1:
-            return f"{verdict} · streams’ shares: {', '.join(map(_percent, shares))}"
+            return f"{verdict} · streams’ shares: {'/'.join(map(_percent, shares))}%"
         return verdict
 
     @property
@@ -141,10 +141,12 @@ class Run:
     Attributes:
         title: Its name, which is usually the model's.
         panels: The fused map and each stream's, or a map for each method.
+        unhidden: Its clip before any joints were hidden, where that is not the picture's own, as for a mirrored copy.
     """
 
     title: str
     panels: Sequence[Panel]
+    unhidden: Clip | None = None
 
     @property
     def explanation(self) -> Explanation:
@@ -230,7 +232,7 @@ def labels_for(found: Sequence[Explanation], labels: Sequence[str] | None = None
 
 
 def _percent(share: float) -> str:
-    return f"{round(100 * share)}%".replace("-", "−")
+    return str(round(100 * share)).replace("-", "−")
 
 
 def _method_and_stream(explanation: Explanation) -> str:

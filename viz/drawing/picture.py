@@ -117,7 +117,7 @@ class Picture:
         Returns:
             The smaller picture.
         """
-        return replace(self, runs=[Run(run.title, run.panels[: column + 1][-1:]) for run in self.runs])
+        return replace(self, runs=[replace(run, panels=run.panels[: column + 1][-1:]) for run in self.runs])
 
     def heats(self) -> list[NDArray[np.float64]]:
         """Place each panel's scores on the colour scale, before any threshold.
@@ -187,6 +187,7 @@ class Picture:
         shown = shown or [[] for _ in self.panels]
         notes = notes or [panel.note for panel in self.panels]
         limits = self._limits(shown)
+        unhidden = {panel: run.unhidden or self.whole for run in self.runs for panel in run.panels}
         rows = []
         for panel, label, note, own, limit in zip(self.panels, self.labels, notes, shown, limits, strict=True):
             if self.mode == "activated":
@@ -199,7 +200,9 @@ class Picture:
             else:
                 paint = replace(painting.heat_paint(panel, own, limit, self.threshold), scale="score ÷ the map’s scale")
                 note += f" · {facts.scale_note(limit, panel.explanation.unit)}"
-            rows.append(Row(label, panel.clip, paint, note, panel.warning, whole=self.whole))
+            rows.append(
+                Row(label, panel.clip, paint, note, panel.warning, whole=self.whole, before_hiding=unhidden[panel])
+            )
         return rows
 
     @property

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError
 from viz.drawing.colouring import HEAT, Paint, Row, on_scale
-from viz.drawing.keyframes import Stretch, key_frames
+from viz.drawing.keyframes import Stretch
 from viz.drawing.marks import FAINTEST
 from viz.drawing.scene import Points, ViewLike
 from viz.drawing.single_panel import inches
@@ -33,7 +33,7 @@ def draw_totals(
 
     Args:
         axes: Where to draw. Its frame and ticks are hidden.
-        clip: The clip. The pose is the one halfway through its movement.
+        clip: The clip. The pose is its most open one, in which the fewest joints overlap.
         totals: (body, joint) numbers, or (joint,) for the same on every body.
         limit: The number at the end of the colour scale.
         hollow: The joints to draw as rings, in the shape of `totals`.
@@ -45,9 +45,8 @@ def draw_totals(
     shape = clip.present.shape
     heat = np.broadcast_to(on_scale(totals, limit or 1.0), shape)
     hidden = None if hollow is None else np.broadcast_to(np.asarray(hollow, bool), shape)
-    (frame,) = key_frames(clip, 1)
     stage = SkeletonArtist([Row("", clip, Paint(heat=heat, hidden=hidden))], view)
-    draw_pose(axes, stage, Stretch(frame, 0, clip.frames), whole_clip=paths)
+    draw_pose(axes, stage, Stretch(_most_open(stage.points[0]), 0, clip.frames), whole_clip=paths)
     if paths:
         step = clip.frames // _PATH_POINTS + 1
         _draw_paths(axes, stage.at(0, stage.points[0][::step], np.zeros(2)), heat[0])
@@ -70,6 +69,13 @@ def draw_pose(axes: Axes, stage: SkeletonArtist, stretch: Stretch, whole_clip: b
     stage.pose([stretch])
     axes.set(xlim=(-width / 2, width / 2), ylim=(-tallest / 2, tallest / 2), aspect="equal")
     axes.set_axis_off()
+
+
+def _most_open(points: Points) -> int:
+    """The frame whose joints lie farthest from the middle of their body, as the camera sees them."""
+    flat = np.ma.masked_invalid(points[..., :2])
+    distances = ((flat - flat.mean(axis=2, keepdims=True)) ** 2).sum(axis=-1) ** 0.5
+    return int(distances.sum(axis=(1, 2)).argmax())
 
 
 def _draw_paths(axes: Axes, points: Points, heat: Points) -> None:
