@@ -10,6 +10,8 @@ import typer
 
 from ragcn.core.files import atomic_path, bundled
 
+_JUPYTER_DEFAULTS = Path(__file__).parent / "jupyter"  # no pop-up about Jupyter's news, unless the user asked for them
+
 
 def copy_notebooks(folder: Path) -> Path:
     """Put the notebooks that `folder` lacks into it, leave those it has alone, and return the quickstart."""
@@ -22,14 +24,22 @@ def copy_notebooks(folder: Path) -> Path:
 
 
 def open_lab(working_folder: Path, jupyter_flags: Sequence[str]) -> None:
+    """Become a JupyterLab server. No other process is started, so Ctrl-C and paths with spaces work on every system."""
+    from jupyterlab.labapp import LabApp  # slow to import
+
     quickstart = copy_notebooks(working_folder / "notebooks").relative_to(working_folder).as_posix()
     # A URL rather than a file argument: the link that Jupyter prints then opens the notebook too.
-    command = [sys.executable, "-m", "jupyterlab", f"--LabApp.default_url=/lab/tree/{quickstart}", *jupyter_flags]
+    flags = [f"--LabApp.default_url=/lab/tree/{quickstart}", *jupyter_flags]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
-        command.append("--allow-root")
+        flags.append("--allow-root")
     # Kernels are started as "python", which must be this environment's even if it is not activated.
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    os.execve(sys.executable, command, os.environ | {"PATH": path})
+    _put_first("PATH", Path(sys.executable).parent)
+    _put_first("JUPYTER_CONFIG_PATH", _JUPYTER_DEFAULTS)
+    LabApp.launch_instance(flags)
+
+
+def _put_first(variable: str, folder: Path) -> None:
+    os.environ[variable] = os.pathsep.join(filter(None, [str(folder), os.environ.get(variable)]))
 
 
 def lab(context: typer.Context) -> None:

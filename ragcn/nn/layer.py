@@ -14,6 +14,13 @@ from ragcn.nn.kernels import Pointwise
 Rows = Float[Tensor, "row channel frame joint"]  # a row is one body of one clip
 
 
+class Norm(nn.BatchNorm2d):
+    """On MPS, BatchNorm's gradients are silently wrong for channels-last input (pytorch/pytorch#175189)."""
+
+    def forward(self, x: Rows) -> Rows:
+        return super().forward(x.contiguous() if x.is_mps else x)
+
+
 class Layer(nn.Module):
     """Each use of ReLU is its own module and none is in place, as DeepLift needs."""
 
@@ -21,14 +28,14 @@ class Layer(nn.Module):
         super().__init__()
         self.stride, self.radius = stride, config.window // 2
         self.graph = GraphConv(inputs, outputs, adjacency, config.neighbour_importance)
-        self.graph_norm = nn.BatchNorm2d(outputs)
+        self.graph_norm = Norm(outputs)
         self.graph_relu = nn.ReLU()
         self.dropout = nn.Dropout(config.dropout)
         self.temporal = nn.Conv2d(outputs, outputs, (config.window, 1))
-        self.temporal_norm = nn.BatchNorm2d(outputs)
+        self.temporal_norm = Norm(outputs)
         self.residual: nn.Module | None = None if first else nn.Identity()
         if stride > 1:
-            self.residual = nn.Sequential(Pointwise(inputs, outputs), nn.BatchNorm2d(outputs))
+            self.residual = nn.Sequential(Pointwise(inputs, outputs), Norm(outputs))
         self.relu = nn.ReLU()
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
