@@ -3,6 +3,7 @@ import os
 import socket
 import subprocess
 import sys
+import time
 import urllib.request
 
 
@@ -23,6 +24,10 @@ def test_lab_serves_from_a_folder_with_spaces_and_asks_nothing_about_news(tmp_pa
     private = {name: str(tmp_path / name) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR")}
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
+    def listening():
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", port)) == 0
+
     def get(path):
         with direct.open(f"http://127.0.0.1:{port}/{path}?token=t") as reply:
             return json.load(reply)
@@ -31,6 +36,8 @@ def test_lab_serves_from_a_folder_with_spaces_and_asks_nothing_about_news(tmp_pa
     with subprocess.Popen(command, cwd=folder, env=os.environ | private, stderr=subprocess.PIPE, text=True) as server:
         try:
             assert any("/lab/tree/notebooks/01_quickstart.ipynb" in line for line in server.stderr)
+            while server.poll() is None and not listening():  # Jupyter prints its link just before it listens
+                time.sleep(0.05)
             assert "01_quickstart.ipynb" in [each["name"] for each in get("api/contents/notebooks")["content"]]
             news = get("lab/api/settings/@jupyterlab/apputils-extension:notification")
             assert news["schema"]["properties"]["fetchNews"]["default"] == "false"

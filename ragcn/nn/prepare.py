@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,7 +14,7 @@ from jaxtyping import Bool, Float, Int
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ragcn.core.clip import Clip, Positions
+from ragcn.core.clip import Clip, Positions, as_version_1
 from ragcn.core.config import FRAMES_PER_STEP, Config
 from ragcn.core.errors import RagcnError
 from ragcn.core.skeleton import Skeleton
@@ -79,6 +80,7 @@ class Prepared:
     so gradients can flow back to them. "Own" frames and bodies are those of the clip as it was given.
 
     Attributes:
+        clip: The clip as it was given.
         repairs: A sentence for each repair. It is empty if the clip needed none.
         repaired: The clip after those repairs.
         kept: The own frames that the network sees.
@@ -88,7 +90,7 @@ class Prepared:
     """
 
     def __init__(self, clip: Clip, config: Config, reference: ReferenceBody, repair: Repair | None = None) -> None:
-        self._clip, self.repair = clip, repair
+        self.clip, self.repair = clip, repair
         self.repairs = () if repair is None else repair.sentences
         self.kept = range(clip.frames) if repair is None else repair.kept
         self.repaired = clip = clip if repair is None else repair.apply(clip)
@@ -112,7 +114,7 @@ class Prepared:
     @cached_property
     def raw(self) -> Float[Tensor, "own_frame own_body joint coord"]:
         """The clip's upright positions, with zeros for missing joints."""
-        return torch.from_numpy(zero_for_nan(self._clip.upright))
+        return torch.from_numpy(zero_for_nan(self.clip.upright))
 
     @cached_property
     def origin(self) -> Float[Tensor, " coord"]:
@@ -128,7 +130,7 @@ class Prepared:
     def used(self) -> NDArray[np.bool_]:
         """(own frame, own body, joint): the observed cells that reach the network."""
         if self.repair is None:
-            return self._clip.present
+            return self.clip.present
         return self._put_back(torch.from_numpy(self.repaired.present).double()).numpy() > 0
 
     @cached_property
@@ -138,7 +140,7 @@ class Prepared:
         pose = np.take_along_axis(repaired.upright, repaired.present.argmax(axis=0)[None, ..., None], axis=0)[0]
         if self.repair is None:
             return pose
-        own = np.full((self._clip.bodies, *pose.shape[1:]), np.nan, np.float32)
+        own = np.full((self.clip.bodies, *pose.shape[1:]), np.nan, np.float32)
         for slots in self.repair.slots[::-1]:  # a body that holds two people in turn takes the first one's
             own[slots] = pose
         return own
@@ -161,7 +163,8 @@ class Prepared:
         if self.repair is not None:
             frames, slots = map(constant, self.repair.cells)
             raw = raw[:, frames, slots] * constant(self.repair.seen)[..., None]
-        with torch.autocast(raw.device.type, enabled=False):
+        kind = raw.device.type
+        with torch.autocast(kind, enabled=False) if torch.amp.is_autocast_available(kind) else nullcontext():
             x = self._route(raw, constant)
         length, bodies, _ = self._present.shape
         x = F.pad(x, (0, 0, 0, 0, 0, bodies - self.bodies, 0, length - self.extent))
@@ -210,20 +213,24 @@ class Prepared:
             on_kept = self._put_back(on_kept * torch.from_numpy(~self.repair.wild))
         return on_kept.float().to(values.device)
 
-    def spread(self, values: Float[Tensor, "*any time body joint"]) -> Float[Tensor, "*any own_frame own_body joint"]:
+    def spread(
+        self, values: Float[Tensor, "*any time body joint"], *, gaps: bool = False
+    ) -> Float[Tensor, "*any own_frame own_body joint"]:
         """Like `to_own_frames`, for scores whose total must be kept although a repair left cells out.
 
         Args:
             values: The scores, at any of the network's time resolutions.
+            gaps: Move the score of every interpolated cell to the cells that it came from, as a wild joint's always is.
 
         Returns:
             Scores whose mean is that of `values` over the `extent` frames and the `bodies` that the clip fills.
         """
         scores = self._on_kept_frames(values)
+        emptied = ~self.repaired.present if gaps else self.repair and self.repair.wild
+        if self._bridges is not None and emptied is not None:
+            self._bridges.hand_back(scores.view(-1, emptied.size), emptied.ravel())
         if self.repair is not None:
-            if self._bridges is not None:
-                self._bridges.hand_back(scores.view(-1, self.repair.wild.size), self.repair.wild.ravel())
-            scores = self._put_back(scores) * (self._clip.frames * self._clip.bodies / self.repair.slots.size)
+            scores = self._put_back(scores) * (self.clip.frames * self.clip.bodies / self.repair.slots.size)
         return scores.float().to(values.device)
 
     def _on_kept_frames(self, values: Tensor) -> Tensor:
@@ -238,7 +245,7 @@ class Prepared:
     def _put_back(self, values: Tensor) -> Tensor:
         assert self.repair is not None
         frames, slots = self.repair.cells
-        own_shape = self._clip.positions.shape[:2]
+        own_shape = self.clip.positions.shape[:2]
         own = values.new_zeros(*values.shape[:-3], math.prod(own_shape), values.shape[-1])
         own.index_add_(-2, torch.from_numpy(frames * own_shape[1] + slots).flatten(), values.flatten(-3, -2))
         return own.unflatten(-2, own_shape)
@@ -271,6 +278,8 @@ class Intake:
             >>> prepared.repairs, len(prepared.kept) == clip.frames
             ((), True)
         """
+        if self.config.version_1_axes:
+            clip = as_version_1(clip)
         repair = self.repair(clip) if like is None else like.repair
         return Prepared(clip, self.config, self.reference, repair)
 

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 import ragcn
 from ragcn import Clip, Config, Skeleton, degrade
 from ragcn.nn.features import input_features
-from ragcn.nn.prepare import Batch, Prepared
+from ragcn.nn.prepare import Batch, Intake, Prepared
 from ragcn.nn.reference import ReferenceBody
+from ragcn.nn.resampling import resampling_matrix
 
 LEG = Skeleton(["hip", "knee", "foot"], [(0, 1), (1, 2)])
 AS_RECORDED = Config.from_recipe("paper", frames=8)
@@ -81,3 +82,26 @@ def test_hiding_a_part_barely_moves_the_origin_or_the_size(demo, few, part):
     hidden_origin, hidden_size = reference.locate(degrade.occlude_part(clip, part).upright, clip.skeleton)
     assert hidden_size == pytest.approx(size, rel=0.05)
     assert np.linalg.norm(hidden_origin - origin) < 0.1
+
+
+def test_scores_of_gaps_can_go_to_the_frames_that_filled_them():
+    positions = steady_motion(8)
+    positions[[0, 3, 4, 5], 1] = np.nan
+    prepared = Prepared(Clip(positions, LEG), AS_RECORDED.replace(fill_gaps=True), ReferenceBody.neutral(LEG, 3))
+    scores = torch.ones(8, 1, 3)
+    assert torch.equal(prepared.spread(scores), scores)
+    assert prepared.spread(scores, gaps=True)[:, 0, 1].tolist() == [0, 2, 2.5, 0, 0, 0, 2.5, 1]
+
+
+@pytest.mark.parametrize("frames", [1, 5, 32, 71, 600])
+def test_resampling_is_pytorchs_antialiased_interpolation(frames):
+    values = torch.rand(frames, 2, generator=torch.Generator().manual_seed(0))
+    expected = torch.nn.functional.interpolate(values[None, None], (32, 2), mode="bilinear", antialias=True)[0, 0]
+    torch.testing.assert_close(torch.tensor(resampling_matrix(frames, 32)) @ values, expected)
+
+
+@pytest.mark.parametrize(("version_1_axes", "signs"), [(True, [1, -1, -1]), (False, [-1, -1, 1])])
+def test_a_stored_model_keeps_its_way_of_turning_a_camera_s_axes(version_1_axes, signs):
+    config = AS_RECORDED.replace(version_1_axes=version_1_axes)
+    prepared = Intake("leg", config, LEG, 3, ReferenceBody.neutral(LEG, 3))(Clip(steady_motion(8), LEG, up="-y"))
+    np.testing.assert_array_equal(prepared.raw[:, 0], steady_motion(8) * signs)
