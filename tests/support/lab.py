@@ -76,6 +76,7 @@ def watched_page(browser: Browser, **options: Any) -> tuple[Page, list[str]]:
 class Notebook:
     page: Page
     errors: list[str]
+    path: Path
 
     def command(self, name: str, **arguments: Any) -> None:
         self.page.evaluate("async (call) => { await jupyterapp.commands.execute(...call); }", [name, arguments])
@@ -113,6 +114,24 @@ class Notebook:
         self.page.wait_for_selector(f'body[data-jp-theme-name="JupyterLab {name}"]', state="attached")
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
 
+    def throttle(self, rate: float) -> None:
+        """Slow the page's processor down this many times."""
+        self.page.context.new_cdp_session(self.page).send("Emulation.setCPUThrottlingRate", {"rate": rate})
+
+    def restart(self) -> None:
+        self.page.evaluate(f"async () => {{ await {_PANEL}.sessionContext.restartKernel(); }}")
+
+    def reload(self) -> None:
+        """Save the notebook, and open it again in the same page."""
+        self.page.evaluate(f"() => {_PANEL}.context.save()")
+        self.page.reload()
+        self.wait_until_open()
+
+    def wait_until_open(self) -> None:
+        self.page.wait_for_function(f"{_PANEL}?.sessionContext?.session?.kernel?.status === 'idle'", polling=200)
+        self.page.evaluate("async () => { await jupyterapp.restored; jupyterapp.shell.collapseLeft(); }")
+        expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+
     def close(self) -> None:
         self.page.evaluate(f"() => {_PANEL}.sessionContext.shutdown()")
         self.page.close()
@@ -143,10 +162,9 @@ class Lab:
         page, errors = watched_page(self.browser, viewport={"width": width, "height": height})
         page.add_init_script(init or ";")
         page.goto(f"{self.address}/lab/workspaces/{name}/tree/{name}.ipynb?token={self.token}")
-        page.wait_for_function(f"{_PANEL}?.sessionContext?.session?.kernel?.status === 'idle'", polling=200)
-        page.evaluate("async () => { await jupyterapp.restored; jupyterapp.shell.collapseLeft(); }")
-        expect(page.locator("#jupyterlab-splash")).to_have_count(0)
-        return Notebook(page, errors)
+        notebook = Notebook(page, errors, self.folder / f"{name}.ipynb")
+        notebook.wait_until_open()
+        return notebook
 
 
 @contextmanager

@@ -2,43 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
-from ragcn.core.clip import Clip
-from ragcn.core.errors import RagcnError, check_choice
-from ragcn.degrade import KINDS, Condition, occlude_part
-from viz.interactive.player.look import number_within
-
-# For each degradation: what it is called, and the end of its slider. Parts are hidden by name instead.
-DEGRADATIONS = {
-    "frame": ("frame occlusion", 1.0),
-    "block": ("block occlusion", 6.0),
-    "random": ("random occlusion", 1.0),
-    "jitter 0.1": ("jitter, σ = 0.1 m", 1.0),
-    "jitter 0.05": ("jitter, σ = 0.05 m", 1.0),
-}
-
-
-@dataclass(frozen=True)
-class WhatIf:
-    hide: tuple[str, ...] = ()
-    degrade: str | None = None
-    severity: float | None = None
-
-    def __call__(self, clip: Clip) -> Clip:
-        # Degrading comes first, so that its random draws stay put as joints are hidden and restored.
-        degraded = Condition(self.degrade, self.severity)(clip) if self.degrade else clip
-        return occlude_part(degraded, self.hide)
-
-    def __bool__(self) -> bool:
-        return bool(self.hide or self.degrade)
-
-    def __str__(self) -> str:
-        hidden = [f"{', '.join(self.hide)} hidden"] if self.hide else []
-        return "; ".join(hidden + ([f"{DEGRADATIONS[self.degrade][0]} at {self.severity:g}"] if self.degrade else []))
+from ragcn.core.errors import RagcnError, check_choice, check_range
+from ragcn.degrade import KINDS
+from viz.interactive.explorer.what_if import DEGRADATIONS, PACES
 
 
 @dataclass(frozen=True)
 class Request:
+    """The settings that need a model, checked and made plain. `viz.explorer` describes each one."""
+
     model: str
     clip: int = 0  # its place among the explorer's clips
     label: str | None = None  # this and the next two choose which clips are listed
@@ -48,43 +22,62 @@ class Request:
     methods: tuple[str, ...] = ("cam",)
     target: str | None = None  # None is the class that each model predicts for the clean clip
     against: str | None = None
-    delta: float | None = None  # re-run with predicted masks at this threshold; None runs the model as saved
+    against_label: bool = False  # contrast with each clip's own label, in place of `against`
+    delta: float | None = None  # re-run with the paper's masks at this threshold; None runs the model as saved
     hide: tuple[str, ...] = ()
     degrade: str | None = None
     severity: float | None = None  # a level of `ragcn.degrade.Condition`; None is the paper's middle one
+    freeze: tuple[str, ...] = ()
+    transplant: tuple[str, ...] = ()
+    donor: int | None = None  # the place of the clip that `transplant` takes from
+    mirror: bool = False
+    reverse: bool = False
+    pace: float = 1.0
 
     def __post_init__(self) -> None:
-        check_choice("value for mistakes", self.mistakes, (True, False))
-        check_choice("degradation", self.degrade, [None, *DEGRADATIONS])
-        # Plain values, since NumPy's would not print as code that runs.
-        tidy: dict[str, object] = {name: str(value) for name, value in vars(self).items() if isinstance(value, str)}
-        tidy |= {name: _names(name, getattr(self, name)) for name in ("methods", "hide")}
-        tidy["mistakes"] = bool(self.mistakes)
-        if not tidy["methods"]:
+        # Values are made plain, since NumPy's would not print as code that runs.
+        put = partial(object.__setattr__, self)
+        for name, value in list(vars(self).items()):
+            if isinstance(value, str):
+                put(name, str(value))
+        for name in ("methods", "hide", "freeze", "transplant"):
+            put(name, _names(name, getattr(self, name)))
+        for name in ("mistakes", "against_label", "mirror", "reverse"):
+            check_choice(f"value for {name}", getattr(self, name), (True, False))
+            put(name, bool(getattr(self, name)))
+        if not self.methods:
             raise RagcnError("methods must name at least one method.")
+        if self.against_label and self.against is not None:
+            raise RagcnError("Give against= or against_label=True, not both.")
+
+        check_choice("degradation", self.degrade, [None, *DEGRADATIONS])
         if self.degrade is None and self.severity is not None:
             raise RagcnError(f"A severity needs degrade= too. Choose from: {', '.join(DEGRADATIONS)}.")
+        ranges = {"pace": PACES}
         if self.degrade:
-            severity = KINDS[self.degrade][1][2] if self.severity is None else self.severity
-            object.__setattr__(
-                self, "severity", number_within("severity", severity, 0.0, DEGRADATIONS[self.degrade][1])
-            )
+            put("severity", KINDS[self.degrade][1][2] if self.severity is None else self.severity)
+            ranges["severity"] = (0, DEGRADATIONS[self.degrade][1])
         if self.delta is not None:
-            object.__setattr__(self, "delta", number_within("delta", self.delta, 0.0, 1.0))
-        for name, value in tidy.items():
-            object.__setattr__(self, name, value)
+            ranges["delta"] = (0, 1)
+        for name, (low, high) in ranges.items():
+            check_range(name, getattr(self, name), high, low=low)
+            put(name, float(getattr(self, name)))
 
     @property
     def models(self) -> list[str]:
+        """The names of the models on show."""
         return list(dict.fromkeys([self.model, self.beside or self.model]))
 
     @property
-    def what_if(self) -> WhatIf:
-        return WhatIf(self.hide, self.degrade, self.severity)
+    def places(self) -> dict[str, int]:
+        """The settings that hold a clip's place, with their values."""
+        return {"clip": self.clip} if self.donor is None else {"clip": self.clip, "donor": self.donor}
 
 
 def _names(setting: str, value: object) -> tuple[str, ...]:
-    names = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value] * (value is not None)
+    if value is None:
+        return ()
+    names = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     if not all(isinstance(name, str) for name in names):
         raise RagcnError(f"{setting} must be a name or a list of names, not {value!r}.")
     return tuple(dict.fromkeys(map(str, names)))

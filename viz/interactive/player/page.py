@@ -4,18 +4,18 @@ import base64
 import html
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
 
 from ragcn.attribution.explanation import Explanation
 from ragcn.core.errors import RagcnError
 from ragcn.core.files import PathLike, write_text
 from viz import theme
-from viz.drawing import colouring
-from viz.interactive.player.assets import script, stylesheet
+from viz.drawing.panels import Explanations, listed
+from viz.drawing.picture import Picture
+from viz.interactive.assets import script, stylesheet
 from viz.interactive.player.look import Look
-from viz.interactive.player.payload import Rows, payload, telling_frame
+from viz.interactive.player.payload import payload, strongest_frame
 
 FORMAT_VERSION = 1
 
@@ -39,12 +39,22 @@ _PAGE = """<!doctype html>
 """
 
 
-def page(shown: Mapping[str, Any], look: Look, provenance: dict[str, str], code: str = "") -> str:
-    """A whole page for a payload."""
+def page(picture: Picture, look: Look, code: str = "") -> str:
+    """Put the player in a page of its own.
+
+    Args:
+        picture: What it shows.
+        look: The settings that it opens with.
+        code: Python to list under it.
+
+    Returns:
+        The page's HTML.
+    """
+    shown = payload(picture)
     values = {"format_version": FORMAT_VERSION, "payload": shown, **asdict(look)}
     data = json.dumps(values, default=lambda array: {"base64": base64.b64encode(array).decode()})
     return _PAGE.format(
-        provenance=html.escape(theme.stamp(provenance)),
+        provenance=html.escape(theme.stamp(theme.provenance(*picture.explanations))),
         title=html.escape(shown["title"]),
         style=stylesheet("player"),
         code=code and f"<details><summary>Python for this view</summary><pre>{html.escape(code)}</pre></details>",
@@ -53,27 +63,45 @@ def page(shown: Mapping[str, Any], look: Look, provenance: dict[str, str], code:
     )
 
 
-def write_page(explanations: colouring.Explanations, path: PathLike) -> None:
-    """Write the player for explanations of one clip, or of degraded copies of it."""
-    found = colouring.listed(explanations)
+def page_of(explanations: Explanations) -> str:
+    """Make a page that plays explanations.
+
+    Args:
+        explanations: Explanations of one clip, or of degraded copies of it.
+
+    Returns:
+        The page's HTML.
+    """
+    found = listed(explanations)
     clip = max((each.clip for each in found), key=lambda each: each.present.sum())
     if any((each.clip.name, each.clip.positions.shape) != (clip.name, clip.positions.shape) for each in found):
-        raise RagcnError(f"{path}: a page plays one clip, and these explanations are of several. Save one for each.")
-    look = Look(threshold=found[0].delta, frame=telling_frame(found))
-    write_text(path, page(payload(clip, _rows(found)), look, theme.provenance(*found)))
+        raise RagcnError("A page plays one clip, and these explanations are of several. Save one for each.")
+    picture = Picture.of_runs(_rows(found), whole=clip)
+    return page(picture, Look(threshold=found[0].threshold, frame=strongest_frame(picture)))
 
 
-def _rows(found: Sequence[Explanation]) -> Rows:
+def write_page(explanations: Explanations, path: PathLike) -> None:
+    write_text(path, page_of(explanations))
+
+
+def _rows(found: Sequence[Explanation]) -> dict[str, list[Explanation]]:
     """Explanations share a row if they differ only in method or stream."""
     runs: dict[tuple[object, ...], list[Explanation]] = {}
     for each in found:
-        run = (each.model, each.clip.positions.tobytes(), each.target, each.against, each.delta)
+        run = (each.model, each.clip.positions.tobytes(), each.target, each.against, each.delta, each.masks)
         runs.setdefault(run, []).append(each)
     return dict(zip(numbered([row[0].model for row in runs.values()]), runs.values(), strict=True))
 
 
 def numbered(names: Sequence[str]) -> list[str]:
-    """The names, with a number after each repeat."""
+    """Tell equal names apart.
+
+    Args:
+        names: Names, some of which may repeat.
+
+    Returns:
+        The names, with a number after each repeat.
+    """
     counts: Counter[str] = Counter()
     distinct = []
     for name in names:

@@ -1,29 +1,40 @@
-"""Explanations as the player takes them: plain values, with each array as bytes."""
+"""A picture as the player takes it: plain values, with each array as bytes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from ragcn.attribution.explanation import Explanation
 from ragcn.core.clip import Clip
 from viz import theme
-from viz.drawing.colouring import heat, method_name
-from viz.drawing.scene import VIEWS, scene
-
-Rows = Mapping[str, Sequence[Explanation]]  # for each title: one run of a model, explained by one or more methods
+from viz.drawing.captions import method_name
+from viz.drawing.colouring import HEAT, HEAT_STEPS
+from viz.drawing.panels import Panel, Run
+from viz.drawing.picture import Picture
+from viz.drawing.scene import VIEWS, Scene, scene
+from viz.drawing.shot import TRAIL_SECONDS, trailing_joints
 
 _BARS = 3
 # On a dark page the strongest evidence must be the brightest.
-_ON_DARK = LinearSegmentedColormap.from_list("dark", ["#8CCBFF", "#3F7FB8", "#3A3D42", "#D2603F", "#FFB48A"])
-_SCALES = {"light": theme.hex_colors(theme.DIVERGING, 65), "dark": theme.hex_colors(_ON_DARK, 65)}
+_ON_DARK = LinearSegmentedColormap.from_list("dark", ["#8CCBFF", "#4A8CC7", "#70757C", "#DC6A45", "#FFB48A"])
+_SCALES = {"light": theme.hex_colors(HEAT, 65), "dark": theme.hex_colors(_ON_DARK, 65)}
 
 
-def payload(clip: Clip, rows: Rows) -> dict[str, Any]:
-    """`clip` frames the picture. Each row explains it, or a degraded copy of it."""
+def payload(picture: Picture) -> dict[str, Any]:
+    """Turn a picture into what the browser draws. The browser applies the mode and the threshold itself.
+
+    Args:
+        picture: Runs on one clip, which is its `whole`, or on changed copies of that clip.
+
+    Returns:
+        The player's payload.
+    """
+    clip = picture.whole
+    assert clip is not None
     placed = scene(clip)
+    heats = dict(zip(picture.panels, picture.heats(), strict=True))
     tags = [f"label: {clip.label}" if clip.label else None, clip.source, "simulated" if clip.simulated else None]
     return {
         "title": clip.name,
@@ -34,62 +45,76 @@ def payload(clip: Clip, rows: Rows) -> dict[str, Any]:
         "joints": list(clip.skeleton.joints),
         "bones": placed.bones.tolist(),
         "parts": [[name, list(map(int, members))] for name, members in clip.skeleton.parts.items()],
+        "trailing": trailing_joints(clip.skeleton),
+        "trailSeconds": TRAIL_SECONDS,
         "points": _floats(placed.points),
         "floor": placed.floor.round(4).tolist(),
         "flat": placed.flat,
         "view": list(placed.view),
         "views": {name: list(view) for name, view in VIEWS.items()},
         "scales": _SCALES,
-        "rows": [
-            _row(title, found, None if found[0].clip is clip else _floats(placed.place(found[0].clip.upright)))
-            for title, found in rows.items()
-        ],
+        "poles": _poles(picture),
+        "rows": [_row(run, heats, clip, placed) for run in picture.runs],
     }
 
 
-def telling_frame(found: Sequence[Explanation]) -> int:
-    """The frame to open on, where the maps are strongest. A score can span several frames: take their middle."""
-    strength = sum((np.asarray(heat(each.score).heat) ** 2 * each.clip.present).sum(axis=(1, 2)) for each in found)
+def strongest_frame(picture: Picture) -> int:
+    """Find the frame to open on.
+
+    Args:
+        picture: What is shown.
+
+    Returns:
+        The frame where the first run's maps are strongest. A score can span several frames, and this is their middle.
+    """
+    strength = sum((heat**2).sum(axis=(1, 2)) for heat in Picture(picture.runs[:1]).heats())
     peaks = np.flatnonzero(strength >= 0.999 * np.max(strength))
     return int(peaks[len(peaks) // 2])
 
 
-def _row(title: str, found: Sequence[Explanation], points: bytes | None) -> dict[str, Any]:
-    first = found[0]
+def _poles(picture: Picture) -> list[str]:
+    """What the two ends of the colour scale mean."""
+    (target, against), *others = dict.fromkeys((each.target, each.against) for each in picture.explanations)
+    if others:
+        return ["against", "for the row’s class"]
+    return [f"for {against}" if against else "against", f"for {target}"]
+
+
+def _row(run: Run, heats: Mapping[Panel, NDArray[np.float64]], whole: Clip, placed: Scene) -> dict[str, Any]:
+    first = run.explanation
     question = f"why {first.target}" + (f" rather than {first.against}?" if first.against else "?")
-    if len(found) == 1 and first.stream is None and first.streams is not None:
-        question += f" · {method_name(first.method)}"
-        panels = [_panel(first, "Fused", first.score, None)] if len(first.streams) > 1 else []
-        panels += [_panel(first, f"Stream {at}", score, at) for at, score in enumerate(first.streams.data, start=1)]
-    else:
-        panels = [_panel(each, _name(each), each.score, each.stream) for each in found]
+    if first.streams is not None and all(panel.explanation is first for panel in run.panels):
+        question += f" · {method_name(first.method)}"  # otherwise the panels are named after their methods
+
+    def points(clip: Clip | None) -> bytes | None:
+        return None if clip is None or clip is whole else _floats(placed.place(clip.upright))
+
     return {
-        "title": title,
+        "title": run.title,
         "question": question,
+        "caveats": list(dict.fromkeys(words for panel in run.panels for words in panel.explanation.caveats)),
         "predicted": first.predicted,
         "probability": float(first.probabilities.loc["fused"].to_numpy().max()),
         "correct": None if first.clip.label is None else first.clip.label == first.predicted,
-        "points": points,
-        "panels": panels,
+        "frames": first.clip.frames,
+        "points": points(first.clip),
+        "ghosts": points(run.unhidden),
+        "panels": [_panel(panel, heats[panel]) for panel in run.panels],
     }
 
 
-def _name(explanation: Explanation) -> str:
-    return method_name(explanation.method) + (f", stream {explanation.stream}" if explanation.stream else "")
-
-
-def _panel(explanation: Explanation, title: str, score: ArrayLike, stream: int | None) -> dict[str, Any]:
-    probabilities = explanation.probabilities.iloc[stream or 0].sort_values(ascending=False)
-    asked = [name for name in (explanation.target, explanation.against) if name]
-    wanted = [probabilities.index[0], *asked, explanation.clip.label, *probabilities.index[:_BARS]]
+def _panel(panel: Panel, heat: NDArray[np.float64]) -> dict[str, Any]:
+    probabilities = panel.probabilities.sort_values(ascending=False)
+    asked = [name for name in (panel.explanation.target, panel.explanation.against) if name]
+    wanted = [probabilities.index[0], *asked, panel.clip.label, *probabilities.index[:_BARS]]
     shown = [name for name in dict.fromkeys(wanted) if name in probabilities.index][:_BARS]
-    seen = explanation.seen.data[stream - 1] if stream and explanation.seen is not None else None
     return {
-        "title": title,
-        "color": theme.STREAMS[stream].color if stream else None,
-        "score": _floats(np.nan_to_num(score)),
-        "heat": np.rint(127 * np.asarray(heat(score).heat)).astype(np.int8).tobytes(),
-        "seen": None if seen is None else seen.tobytes(),
+        "title": panel.title,
+        "color": panel.mark.color if panel.stream else None,
+        "share": panel.share,
+        "score": _floats(panel.score),
+        "heat": np.rint(HEAT_STEPS * heat).astype(np.int8).tobytes(),
+        "seen": None if panel.seen is None else panel.seen.tobytes(),
         "bars": [
             {"name": name, "probability": float(probability), "explained": name in asked}
             for name, probability in probabilities.items()

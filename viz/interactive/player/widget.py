@@ -3,18 +3,22 @@
 from dataclasses import asdict, fields
 from typing import Any
 
-import anywidget
+import ipywidgets as widgets
 import traitlets
 
-from viz.interactive.player.assets import script, stylesheet
+from viz.interactive.assets import script
+from viz.interactive.hosted import Hosted
 from viz.interactive.player.look import Look
 
 
-class Player(anywidget.AnyWidget):
-    """A payload, and a trait for each field of `Look`. While it plays, `frame` stays at the last pause or seek."""
+class Player(Hosted, widgets.DOMWidget):
+    """A payload, and a trait for each field of `Look`. While it plays, `frame` stays at the last pause or seek.
 
-    _esm = script("widget")
-    _css = stylesheet("player") + stylesheet("explorer")
+    Args:
+        look: The settings to open with. Give it a payload before it is shown.
+    """
+
+    _esm = traitlets.Unicode(script("widget")).tag(sync=True)
 
     payload: Any = traitlets.Dict().tag(sync=True)
     threshold = traitlets.Float().tag(sync=True)
@@ -25,18 +29,26 @@ class Player(anywidget.AnyWidget):
     view = traitlets.Any().tag(sync=True)
     zoom = traitlets.Float().tag(sync=True)
     panel = traitlets.Int().tag(sync=True)
+    enlarged = traitlets.Bool().tag(sync=True)
+    trails = traitlets.Bool().tag(sync=True)
 
-    def __init__(self, payload: dict[str, Any], look: Look) -> None:
-        super().__init__(payload=payload, **asdict(look))
+    def __init__(self, look: Look) -> None:
+        super().__init__(**asdict(look))
+        self._host()
 
     @property
     def look(self) -> Look:
+        """The settings as the browser last reported them."""
         values = {field.name: getattr(self, field.name) for field in fields(Look)}
-        values["view"] = self.view and tuple(self.view)
+        values["view"] = self.view and tuple(map(float, self.view))
         return Look(**values)
 
     def change(self, **values: Any) -> None:
-        """Set several traits in one message."""
+        """Set several traits in one message.
+
+        Args:
+            **values: The payload and any fields of `Look`.
+        """
         seek = self.playing and "frame" in values
         with self.hold_sync():
             for name, value in values.items():

@@ -11,7 +11,10 @@ from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError, check_choice
 from viz import theme
 from viz.drawing import colouring
+from viz.drawing.captions import clip_caption
+from viz.drawing.picture import Picture
 from viz.drawing.scene import Points, ViewLike, scene
+from viz.interactive.plotly_charts.figures import Chart
 from viz.interactive.plotly_charts.layout import layout
 
 MAX_FRAMES = 600  # plotly holds a copy of the traces for each; a longer clip skips frames evenly
@@ -25,7 +28,24 @@ def animate(
     delta: float | None = None,
     view: ViewLike = None,
 ) -> go.Figure:
-    """A clip, or an explanation's fused map or one `stream` of it. `mode` is "heat", "activated" or "seen"."""
+    """Play one skeleton in a plain plotly figure, which can be restyled and saved like any other.
+
+    Args:
+        source: A clip, or an explanation whose evidence colours its clip.
+        stream: The stream to show, counted from 1. None shows the whole model.
+        mode: "heat" (signed scores), "activated" (Eq. 4) or "seen" (Eq. 5, which needs a stream).
+        delta: The threshold below which a joint is grey. None is the model's δ for "activated", and 0 for "heat".
+        view: "front", "side", "top", (azimuth, elevation), or None for a three-quarter view.
+
+    Returns:
+        A figure with a play button and a slider. A clip of over 600 frames skips frames evenly.
+
+    Examples:
+        >>> import ragcn, viz
+        >>> clip = ragcn.load_dataset("demo").test.first("wave")
+        >>> len(viz.animate(clip).frames) == clip.frames
+        True
+    """
     row, title, subtitle = _subject(source, stream, mode, delta)
     placed, clip = scene(row.clip), row.clip
     points = placed.points.reshape(clip.frames, -1, 3)
@@ -52,7 +72,7 @@ def animate(
     ]
     controls = _controls([frame["name"] for frame in frames], 1000 * stride / clip.fps)
     stage = _stage(placed.limits, placed.camera(view).project(np.eye(3))[:, 2])
-    figure = go.Figure(data, layout(title, subtitle, scene=stage, height=560, showlegend=False, **controls), frames)
+    figure = Chart(data, layout(title, subtitle, scene=stage, height=560, showlegend=False, **controls), frames)
     return theme.record(figure, source, mode=mode, stream=stream, delta=delta)
 
 
@@ -60,17 +80,18 @@ def _subject(
     source: Explanation | Clip, stream: int | None, mode: str, delta: float | None
 ) -> tuple[colouring.Row, str, str]:
     if isinstance(source, Clip):
-        return colouring.Row("", source), source.label or source.name, colouring.clip_caption(source)
+        return colouring.Row("", source), source.label or source.name, clip_caption(source)
     if not isinstance(source, Explanation):
         raise RagcnError(f"Expected a clip or what ragcn.explain returns, not {type(source).__name__}.")
-    title, subtitle = colouring.caption([source], mode, delta)
-    if stream is None and mode != "seen":
-        return colouring.rows_of([source], mode, delta)[0], title, subtitle
-    streams = source.seen if mode == "seen" else source.streams
-    if streams is None:
+    whole_model = stream is None and mode != "seen"
+    picture = Picture.of([source] if whole_model else source, mode=mode, threshold=delta)
+    if whole_model:
+        return picture.rows()[0], picture.title, picture.facts
+    rows = {panel.stream: row for panel, row in zip(picture.panels, picture.rows(), strict=True) if panel.stream}
+    if not rows:
         raise RagcnError(f"This {source.method} explanation has no streams. Pass stream= to ragcn.explain instead.")
-    check_choice("stream", stream, range(1, len(streams) + 1))
-    return colouring.rows_of(source, mode, delta)[(stream or 1) - 1], f"{title}, stream {stream}", subtitle
+    check_choice("stream", stream, rows)
+    return rows[stream or 1], f"{picture.title}, stream {stream}", picture.facts
 
 
 def _colouring(colours: colouring.Paint, clip: Clip) -> tuple[np.ndarray, dict[str, Any]]:
@@ -79,7 +100,7 @@ def _colouring(colours: colouring.Paint, clip: Clip) -> tuple[np.ndarray, dict[s
     bar: dict[str, Any] = {"thickness": 12, "len": 0.5, "outlinewidth": 0}
     if colours.heat is not None:
         bar["title"] = {"text": colours.scale, "side": "right"}
-        scale = {"colorscale": theme.hex_colors(theme.DIVERGING), "cmin": -1, "cmax": 1, "colorbar": bar}
+        scale = {"colorscale": theme.hex_colors(colouring.HEAT), "cmin": -1, "cmax": 1, "colorbar": bar}
         return colours.heat.reshape(clip.frames, -1).astype(np.float32), solid | scale
     marks = np.zeros(clip.present.shape) if colours.marks is None else colours.marks
     shades = [theme.GREY if colours.keys else theme.MUTED, *(key.color for key in colours.keys)]

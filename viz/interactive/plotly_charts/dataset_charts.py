@@ -1,6 +1,6 @@
 """Charts over a whole data set."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,10 +8,13 @@ import plotly.graph_objects as go
 import xarray as xr
 from plotly.subplots import make_subplots
 
+import viz
 from ragcn.core.errors import RagcnError
 from ragcn.evaluation import Evaluation
 from viz import theme
 from viz.drawing import colouring
+from viz.drawing.captions import table_caption
+from viz.interactive.plotly_charts.figures import Chart, LiveChart
 from viz.interactive.plotly_charts.layout import layout
 
 _PITCH = 17  # pixels for a labelled row
@@ -25,10 +28,54 @@ class Opener(Protocol):
 
 
 def confusion_chart(evaluation: Evaluation, explorer: Opener | None = None) -> go.Figure:
-    """True classes down and predicted across. A click on a cell lists its clips in `explorer`, if one is given."""
+    """Chart which classes are taken for which: true classes run down, and predicted ones across.
+
+    Args:
+        evaluation: What `ragcn.evaluate` returns.
+        explorer: If one is given, a click on a cell lists that cell's clips in it.
+
+    Returns:
+        A plotly figure. With an explorer it is a `FigureWidget`.
+
+    Examples:
+        >>> import ragcn, viz
+        >>> clips = ragcn.load_dataset("demo").test[:6]
+        >>> chart = viz.confusion_chart(ragcn.evaluate(ragcn.load_model("demo-1s"), clips))
+        >>> chart.layout.yaxis.title.text
+        'true class'
+    """
     if not isinstance(evaluation, Evaluation):
         raise RagcnError(f"Expected what ragcn.evaluate(model, clips) returns, not {type(evaluation).__name__}.")
-    counts, classes = evaluation.confusion.to_numpy(), evaluation.classes
+    classes = evaluation.classes
+    cells, axes = confusion_cells(evaluation.confusion.to_numpy(), classes)
+    score = repr(evaluation).splitlines()[0].removesuffix(".")
+    subtitle = score + (". Click a cell to open its clips." if explorer is not None else "")
+    height = 220 + max(_PITCH * len(classes), 260)
+    page = layout("Confusion matrix", subtitle, height=height, plot_bgcolor="#F6F7F8", **axes)
+    if explorer is None:
+        figure = Chart([cells], page)
+    else:
+
+        def open_cell(trace: Any, points: Any, state: Any) -> None:
+            if points.xs:
+                cell = {"label": classes[points.ys[0]], "predicted": classes[points.xs[0]]}
+                explorer.ask(**cell, mistakes=False, target=None, against=None)
+
+        figure = LiveChart([cells], page, still=lambda: viz.confusion_matrix(evaluation.confusion)._repr_png_()[0])
+        figure.data[0].on_click(open_cell)
+    return theme.record(figure, model=evaluation.model, simulated=evaluation.simulated)
+
+
+def confusion_cells(counts: np.ndarray, classes: Sequence[str]) -> tuple[go.Heatmap, dict[str, Any]]:
+    """Draw a confusion matrix as one trace. A cell's y is its true class's position, and its x the predicted one's.
+
+    Args:
+        counts: The number of clips, as (true class, predicted class).
+        classes: The class names.
+
+    Returns:
+        The trace, and the "xaxis" and "yaxis" of a layout for it.
+    """
     names = [theme.literal_plotly(name) for name in classes]
     hover = np.full(counts.shape, "", dtype=object)
     for true, predicted in np.argwhere(counts):
@@ -48,27 +95,21 @@ def confusion_chart(evaluation: Evaluation, explorer: Opener | None = None) -> g
         xgap=1,
         ygap=1,
     )
-    subtitle = repr(evaluation) + (". Click a cell to open its clips." if explorer is not None else "")
-    axes = {
+    return cells, {
         "xaxis": _axis(names, title="predicted class", tickangle=-45),
         "yaxis": _axis(names, title="true class", autorange="reversed"),
     }
-    height = 220 + max(_PITCH * len(names), 260)
-    kind = go.Figure if explorer is None else go.FigureWidget
-    figure = kind([cells], layout("Confusion matrix", subtitle, height=height, plot_bgcolor="#F6F7F8", **axes))
-    if explorer is not None:
-
-        def open_cell(trace: Any, points: Any, state: Any) -> None:
-            if points.xs:
-                cell = {"label": classes[points.ys[0]], "predicted": classes[points.xs[0]]}
-                explorer.ask(**cell, mistakes=False, target=None, against=None)
-
-        figure.data[0].on_click(open_cell)
-    return theme.record(figure, model=evaluation.model, simulated=evaluation.simulated)
 
 
 def atlas_chart(shares: xr.DataArray) -> go.Figure:
-    """What `ragcn.attribution.atlas` returns: classes down and joints across, a map for each stream."""
+    """Chart where each class is recognised: classes run down and joints across, with a map for each stream.
+
+    Args:
+        shares: What `ragcn.attribution.atlas` returns.
+
+    Returns:
+        A plotly figure.
+    """
     shares = colouring.by_part(shares)
     classes, joints = ([theme.literal_plotly(name) for name in shares[axis].values] for axis in ("class", "joint"))
     streams = [f"Stream {stream}" for stream in shares["stream"].values]
@@ -89,8 +130,8 @@ def atlas_chart(shares: xr.DataArray) -> go.Figure:
     figure.update_yaxes(_axis(classes, autorange="reversed")).update_annotations(font_size=13)
     colours = {"colorscale": _SCALE, "cmin": 0, "colorbar": _bar(str(shares.name or "share"))}
     more = {"coloraxis": colours, "height": 200 + _PITCH * max(len(classes), 8)}
-    figure.update_layout(layout("Where each class is recognised", colouring.table_caption(shares.attrs), **more))
-    return theme.record(figure.update_layout(margin_t=100), **theme.recorded(shares))
+    figure.update_layout(layout("Where each class is recognised", table_caption(shares.attrs), **more))
+    return theme.record(Chart(figure.update_layout(margin_t=100)), **theme.recorded(shares))
 
 
 def _axis(names: Iterable[str], **more: Any) -> dict[str, Any]:

@@ -30,3 +30,14 @@ export function styled(target, style) {
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const percent = (share) => `${Math.round(100 * share)}%`;
+
+export function whenOnPage(target) {
+  return new Promise((resolve) => {
+    const observer = new ResizeObserver(() => {
+      if (!target.clientWidth) return;
+      observer.disconnect();
+      resolve();
+    });
+    observer.observe(target);
+  });
+}

@@ -1,6 +1,6 @@
 // Joints by time, grouped by body part: one map for each row of panels.
 import { button, clamp, element, styled } from "./dom.js";
-import { describeCell, isMissing, level, mappedPanel } from "./scene.js";
+import { describeCell, frameOf, isMissing, level, mappedPanel } from "./scene.js";
 
 const MAX_COLUMNS = 2000;
 const MAX_HEIGHT = 260;
@@ -31,7 +31,7 @@ export function createHeatmap(player) {
     });
     maps = scene.rows.map((row) => {
       const canvas = element("canvas", "cells");
-      Object.assign(canvas, { width: Math.min(scene.frames, MAX_COLUMNS), height: slots.length });
+      Object.assign(canvas, { width: Math.min(row.frames, MAX_COLUMNS), height: slots.length });
       const playhead = element("div", "playhead");
       const box = element("div", "map", canvas, ...bands.map((band) => sized(element("div", "band"), band)), playhead);
       listen(box, row);
@@ -47,7 +47,8 @@ export function createHeatmap(player) {
       const { left, top, width, height } = box.getBoundingClientRect();
       const index = (share, count) => clamp(Math.floor(share * count), 0, count - 1);
       const frame = index((event.clientX - left) / width, scene.frames);
-      const cell = frame * scene.perFrame + slots[index((event.clientY - top) / height, slots.length)];
+      const slot = slots[index((event.clientY - top) / height, slots.length)];
+      const cell = frameOf(scene, row, frame) * scene.perFrame + slot;
       player.tip(describeCell(scene, row, panelOf(row), cell), event);
       if (event.type === "pointerdown" && event.button === 0) box.setPointerCapture(event.pointerId);
       if (box.hasPointerCapture(event.pointerId)) player.show({ frame });
@@ -68,7 +69,7 @@ export function createHeatmap(player) {
       let at = 0;
       for (const slot of slots) {
         for (let x = 0; x < canvas.width; x++, at += 4) {
-          const cell = Math.floor((x * scene.frames) / canvas.width) * scene.perFrame + slot;
+          const cell = Math.floor((x * row.frames) / canvas.width) * scene.perFrame + slot;
           if (isMissing(row.points, cell)) continue;
           const lit = level(panel, cell, state);
           image.data.set(!lit ? palette.grey : state.mode === "heat" ? palette.of(panel, lit, "heat") : own, at);

@@ -1,15 +1,16 @@
 // Drawing one frame of one panel.
 import { clamp } from "./dom.js";
 import { css } from "./palette.js";
-import { isMissing, level } from "./scene.js";
+import { isMissing, level, pointOf } from "./scene.js";
+import { drawTrails, trailsOf } from "./trails.js";
 
 // What a row's panels share: projected joints, and the bones and joints from back to front.
 // A joint that a what-if hid stays where it was, as a ghost, so that it can be clicked again.
-export function pose(scene, row, frame, { project, scale }) {
+export function pose(scene, row, frame, { project, scale }, withTrails) {
   const joints = [];
   for (let cell = frame * scene.perFrame; cell < (frame + 1) * scene.perFrame; cell++) {
     const ghost = isMissing(row.points, cell);
-    const [x, y, z] = (ghost ? scene.points : row.points).subarray(3 * cell, 3 * cell + 3);
+    const [x, y, z] = pointOf(ghost ? row.ghosts : row.points, cell);
     const size = scene.joints[cell % scene.joints.length] === "head" ? 2.6 : 1;
     joints.push(Number.isNaN(x) ? null : { cell, ghost, size, at: project(x, y, z), shadow: project(x, 0, z) });
   }
@@ -26,7 +27,8 @@ export function pose(scene, row, frame, { project, scale }) {
     ordered: [...bones, ...present.map((joint) => [joint])].sort((a, b) => depth(a) - depth(b)),
     floor: path(scene.floor.map((line) => line.map((end) => project(...end)))),
     shadow: path(scene.flat ? [] : bones.map((bone) => bone.map((end) => end.shadow))),
-    unit: clamp(scale / 75, 1.4, 4.5) * clamp(Math.sqrt(30 / scene.joints.length), 0.4, 1),
+    trails: withTrails ? trailsOf(scene, row, frame, project) : [],
+    unit: clamp(scale / 75, 1.4, 5.5) * clamp(Math.sqrt(30 / scene.joints.length), 0.4, 1),
   };
 }
 
@@ -39,7 +41,8 @@ function path(lines) {
   return made;
 }
 
-export function drawPose(context, { ordered, floor, shadow, unit }, panel, state, palette, hovered) {
+export function drawPose(context, posed, panel, state, palette, hovered) {
+  const { ordered, floor, shadow, unit } = posed;
   const stroke = (color, width, ...shape) => {
     context.strokeStyle = color;
     context.lineWidth = width;
@@ -55,8 +58,9 @@ export function drawPose(context, { ordered, floor, shadow, unit }, panel, state
   const lit = (joint) => (joint.ghost ? 0 : level(panel, joint.cell, state));
   const grey = css(palette.grey);
 
-  context.lineCap = "round";
   stroke(css(palette.grey, 0.4), 1, floor);
+  drawTrails(context, posed, panel, state, palette);
+  context.lineCap = "round";
   stroke(css(palette.grey, 0.25), 1.6 * unit, shadow);
   for (const [a, b] of ordered) {
     const strength = lit(a);

@@ -11,7 +11,8 @@ const MODES = {
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4];
 const KEYS = `Drag to rotate. Click, then scroll to zoom.
 Space: play or pause. ← →: step (Shift: 10 frames). Home, End.
-↑ ↓: speed. + −: zoom. 0 1 2 3: views. H A S: colouring.`;
+↑ ↓: speed. + −: zoom. 0 1 2 3: views. H A S: colouring.
+T: trails. E, or a click on a panel: enlarge it. Esc: go back.`;
 
 export function createToolbar(player) {
   const { state, set } = player;
@@ -26,7 +27,8 @@ export function createToolbar(player) {
     button("−", "Zoom out (−)", () => player.zoomBy(0.8)),
     button("+", "Zoom in (+)", () => player.zoomBy(1.25)),
   ];
-  const top = element("div", "toolbar", title, group(modes), viewGroup, group(zooms));
+  const trails = button("Trails", "Where the joints have just been (T)", () => set({ trails: !state.trails }));
+  const top = element("div", "toolbar", title, group(modes), viewGroup, group([trails]), group(zooms));
 
   const play = button("", "Play or pause (Space)", () => set({ playing: !state.playing }), "play");
   const speed = menu("Speed", (value) => set({ speed: Number(value) }));
@@ -55,6 +57,7 @@ export function createToolbar(player) {
   function refresh() {
     Object.keys(MODES).forEach((mode, at) => (modes[at].ariaPressed = mode === state.mode));
     views.forEach((each, at) => (each.ariaPressed = String(viewAt(at)) === String(state.view)));
+    trails.ariaPressed = state.trails;
     play.ariaLabel = state.playing ? "Pause" : "Play";
     const speeds = [...new Set([...SPEEDS, state.speed])].sort((a, b) => a - b);
     if (speed.length !== speeds.length || Number(speed.value) !== state.speed) {
@@ -70,8 +73,7 @@ export function createToolbar(player) {
   }
 
   function onKey(event) {
-    const inControl = event.target.matches(event.key === " " ? "button, select" : "input, select");
-    if (inControl || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (isForControl(event) || event.ctrlKey || event.metaKey || event.altKey || !player.scene) return;
     const { frames } = player.scene;
     const seek = (frame) => set({ playing: false, frame: ((frame % frames) + frames) % frames });
     const stride = event.shiftKey ? 10 : 1;
@@ -83,6 +85,9 @@ export function createToolbar(player) {
       end: () => seek(-1),
       arrowup: () => set({ speed: SPEEDS.find((each) => each > state.speed) ?? state.speed }),
       arrowdown: () => set({ speed: SPEEDS.findLast((each) => each < state.speed) ?? state.speed }),
+      t: trails.onclick,
+      e: () => set({ enlarged: !state.enlarged }),
+      escape: () => set({ enlarged: false }),
       "-": zooms[0].onclick,
       "+": zooms[1].onclick,
       "=": zooms[1].onclick,
@@ -98,6 +103,13 @@ export function createToolbar(player) {
   return { top, transport, bottom, build, refresh, follow, onKey };
 }
 
+// Menus and text boxes use every key, sliders those that move them, and buttons the space bar.
+function isForControl({ target, key }) {
+  if (target.matches('select, input[type="text"], [contenteditable]')) return true;
+  if (target.matches('input[type="range"], [role="slider"]')) return /^(Arrow|Home|End)/.test(key);
+  return key === " " && target.matches("button, input");
+}
+
 function legendItems({ scene, state, palette, ask }) {
   const item = (...children) => element("span", "legend-item", ...children);
   const dot = (rgb) => styled(element("i", "dot"), { background: css(rgb) });
@@ -109,16 +121,17 @@ function legendItems({ scene, state, palette, ask }) {
     const stops = palette.scale.map((rgb) => css(rgb));
     const ramp = styled(element("i", "ramp"), { background: `linear-gradient(90deg, ${stops})` });
     ramp.append(styled(element("i", ""), { width: `${100 * state.threshold}%`, background: css(palette.grey) }));
-    items.push(item("against", ramp, "for"), item(dot(palette.grey), `below ${cut} × the panel's 99th percentile`));
+    const [negative, positive] = scene.poles;
+    items.push(item(negative, ramp, positive), item(dot(palette.grey), `below ${cut} × the panel's 99th percentile`));
   } else if (state.mode === "activated") {
     items.push(item(...own(), `above ${cut} × the panel's peak`), item(dot(palette.grey), "not activated"));
   } else if (panels.some((panel) => panel.seen?.includes(0))) {
     items.push(item(...own(), "seen"), item(dot(palette.grey), "masked by earlier streams"));
   } else {
-    items.push(item(...own(), `seen: this run masked nothing${ask ? "; re-run the model to switch masks on" : ""}`));
+    items.push(item(...own(), `seen: this run masked nothing${ask ? "; the paper's view switches masks on" : ""}`));
   }
   const masked = state.mode !== "seen" && panels.some((panel) => panel.seen?.includes(0));
-  if (masked || scene.rows.some((row) => row.points !== scene.points)) {
+  if (masked || scene.rows.some((row) => row.hides)) {
     items.push(item(element("i", "dot ring"), masked ? "hidden from the stream" : "hidden"));
   }
   return items;

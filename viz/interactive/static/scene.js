@@ -3,13 +3,19 @@
 const bytes = (view) => view.buffer.slice(view.byteOffset, view.byteOffset + view.byteLength); // copied, so aligned
 const floats = (view) => new Float32Array(bytes(view));
 
+const OUTLINE_FRAMES = 120; // enough to frame a clip of any length
+
 export function readScene(payload) {
   const points = floats(payload.points);
+  const perFrame = payload.bodies * payload.joints.length;
   const rows = payload.rows.map((row) => {
     const own = row.points ? floats(row.points) : points;
-    return { ...row, points: own, panels: row.panels.map((panel) => readPanel(panel, own)) };
+    const ghosts = row.ghosts ? floats(row.ghosts) : points;
+    const hides = own.some((value, at) => Number.isNaN(value) && Number.isFinite(ghosts[at]));
+    return { ...row, points: own, ghosts, hides, panels: row.panels.map((panel) => readPanel(panel, own)) };
   });
-  return { ...payload, points, rows, perFrame: payload.bodies * payload.joints.length, extent: measure(points) };
+  const outline = [...new Set([points, ...rows.map((row) => row.ghosts)])].flatMap((each) => sample(each, perFrame));
+  return { ...payload, points, rows, perFrame, outline: [[0, 0, 0], ...outline] };
 }
 
 function readPanel(panel, points) {
@@ -22,23 +28,22 @@ function readPanel(panel, points) {
   return { ...panel, score, peak, heat, seen: panel.seen && new Uint8Array(bytes(panel.seen)) };
 }
 
-// An upright cylinder round the whole clip, so that turning the camera never changes the scale.
-function measure(points) {
-  const low = [0, 0, 0];
-  const high = [0, 0, 0];
-  points.forEach((value, at) => {
-    if (value < low[at % 3]) low[at % 3] = value;
-    if (value > high[at % 3]) high[at % 3] = value;
-  });
-  const centre = low.map((value, axis) => (value + high[axis]) / 2);
-  let radius = 0.25;
-  for (let at = 0; at < points.length; at += 3) {
-    radius = Math.max(radius, Math.hypot(points[at] - centre[0], points[at + 2] - centre[2]) || 0);
+function sample(points, perFrame) {
+  const frames = points.length / 3 / perFrame;
+  const found = [];
+  for (let frame = 0; frame < frames; frame += Math.ceil(frames / OUTLINE_FRAMES)) {
+    for (let cell = frame * perFrame; cell < (frame + 1) * perFrame; cell++) {
+      if (!isMissing(points, cell)) found.push(pointOf(points, cell));
+    }
   }
-  return { centre, radius, height: Math.max(high[1] - low[1], 0.5) };
+  return found;
 }
 
 export const isMissing = (points, cell) => Number.isNaN(points[3 * cell]);
+export const pointOf = (points, cell) => [points[3 * cell], points[3 * cell + 1], points[3 * cell + 2]];
+
+// A row whose speed was changed is shown at the same moment of the action.
+export const frameOf = (scene, row, frame) => Math.round((frame * (row.frames - 1)) / Math.max(scene.frames - 1, 1));
 
 // How strongly a present cell is lit, from -1 to 1. Zero is drawn grey.
 export function level(panel, cell, { mode, threshold }) {
@@ -62,7 +67,7 @@ export function describeCell(scene, row, panel, cell) {
   const score = panel.score[cell];
   const lines = [scene.bodies > 1 ? `${joint}, body ${body + 1}` : joint];
   lines.push(`score ${score > 0 ? "+" : ""}${Number(score.toPrecision(3))} in frame ${frame}`);
-  if (isMissing(row.points, cell)) lines.push(isMissing(scene.points, cell) ? "missing" : "hidden");
+  if (isMissing(row.points, cell)) lines.push(isMissing(row.ghosts, cell) ? "missing" : "hidden");
   else if (panel.seen && !panel.seen[cell]) lines.push("masked from this stream");
   return lines;
 }

@@ -7,13 +7,12 @@ import { readScene } from "./scene.js";
 import { createStage } from "./stage.js";
 import { createToolbar } from "./toolbar.js";
 
-const SETTINGS = ["threshold", "mode", "frame", "playing", "speed", "view", "zoom", "panel"];
+const SETTINGS = ["threshold", "mode", "frame", "playing", "speed", "view", "zoom", "panel", "enlarged", "trails"];
 const COLOURING = ["threshold", "mode", "panel"];
 const LONGEST_TICK_MS = 250; // after a stall, carry on rather than jump
 
 export function createPlayer(container, model, ask) {
   const root = Object.assign(element("div", "player"), { tabIndex: 0 });
-  root.dataset.lmSuppressShortcuts = "true"; // else JupyterLab takes the keys
   const tooltip = Object.assign(element("div", "tooltip"), { hidden: true });
   const state = Object.fromEntries(SETTINGS.map((name) => [name, model.get(name)]));
   const known = { ...state }; // what the model last held
@@ -48,6 +47,7 @@ export function createPlayer(container, model, ask) {
     Object.assign(state, changes);
     const names = Object.keys(changes);
     if (names.some((name) => COLOURING.includes(name))) invalidate("colours");
+    if (names.includes("enlarged") || (state.enlarged && names.includes("panel"))) invalidate("layout");
     if (names.some((name) => name !== "frame")) invalidate("controls");
     invalidate("stage");
   }
@@ -80,8 +80,9 @@ export function createPlayer(container, model, ask) {
     if (!root.clientWidth) return invalidate();
     if (stale.has("scene")) {
       player.scene = readScene(model.get("payload"));
-      for (const part of [stage, heatmap, toolbar]) part.build();
+      for (const part of [heatmap, toolbar]) part.build();
     }
+    if (stale.has("layout")) stage.build();
     state.frame = Math.min(state.frame, player.scene.frames - 1);
     if (state.playing) advance(now);
     lastTick = state.playing ? now : null;
@@ -121,7 +122,7 @@ export function createPlayer(container, model, ask) {
 
   const repaint = () => invalidate("theme", "stage", "colours", "controls");
   const load = () => {
-    stale.add("scene");
+    stale.add("scene").add("layout");
     repaint();
   };
   const listeners = [
@@ -130,13 +131,18 @@ export function createPlayer(container, model, ask) {
     ["msg:custom", ({ seek }) => player.set({ frame: seek })],
   ];
   for (const listener of listeners) model.on(...listener);
-  root.onkeydown = toolbar.onKey;
-  // A clicked button may be rebuilt, and would take the keyboard focus with it.
-  root.onmousedown = (event) => {
+  // The keys work wherever the focus is in the explorer round the player.
+  const surround = container.closest(".ragcn-explorer") ?? root;
+  const listening = new AbortController();
+  const listen = (kind, listener) => surround.addEventListener(kind, listener, { signal: listening.signal });
+  listen("keydown", toolbar.onKey);
+  // A clicked button may be removed, and would take the keyboard focus with it.
+  listen("mousedown", (event) => {
     if (!event.target.closest("button")) return;
     event.preventDefault();
     player.focus();
-  };
+    commit(); // so that Save knows which frame is playing
+  });
   const scheme = matchMedia("(prefers-color-scheme: dark)");
   const themes = new MutationObserver(repaint); // notebooks name their theme on the body
   const resizes = new ResizeObserver(player.redraw);
@@ -156,6 +162,7 @@ export function createPlayer(container, model, ask) {
     visible = false;
     cancelAnimationFrame(request);
     scheme.onchange = null;
+    listening.abort();
     for (const observer of [themes, resizes, sightings]) observer.disconnect();
     for (const listener of listeners) model.off(...listener);
     root.remove();

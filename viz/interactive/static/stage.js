@@ -1,7 +1,8 @@
-// The rows of 3D panels, with their headings and probabilities, and the pointer gestures on them.
-import { camera } from "./camera.js";
-import { button, clamp, element, percent, styled } from "./dom.js";
-import { describeCell } from "./scene.js";
+// The rows of 3D panels, and the pointer gestures on them.
+import { camera, framing } from "./camera.js";
+import { heading, panelCard } from "./cards.js";
+import { clamp, element, styled } from "./dom.js";
+import { describeCell, frameOf } from "./scene.js";
 import { drawPose, pose } from "./skeleton.js";
 
 const DEGREES_PER_PIXEL = 0.6;
@@ -11,55 +12,45 @@ const PANELS_ACROSS = 5;
 
 export function createStage(player) {
   const root = element("div", "stage");
-  let shown = []; // for each row: its canvases, and the pose last drawn on them
+  let shown = []; // for each row: its panels on show, their canvases, and the pose last drawn on them
+  let framed = null;
   let press = null;
   let pointer = null;
 
+  const enlarge = (panel) => player.set(player.state.enlarged ? { enlarged: false } : { enlarged: true, panel });
+
   function build() {
-    const { rows } = player.scene;
-    const count = rows.reduce((sum, row) => sum + row.panels.length, 0);
-    const widest = Math.min(Math.max(...rows.map((row) => row.panels.length)), PANELS_ACROSS);
+    const { scene, state, ask } = player;
+    framed = null;
+    shown = scene.rows.map((row) => {
+      const panels = state.enlarged ? [row.panels[state.panel] ?? row.panels.at(-1)] : row.panels;
+      return { row, panels, canvases: panels.map(() => element("canvas", "canvas")) };
+    });
+    const count = shown.reduce((sum, { panels }) => sum + panels.length, 0);
+    const widest = Math.min(Math.max(...shown.map(({ panels }) => panels.length)), PANELS_ACROSS);
     const abreast = count <= PANELS_ACROSS;
     root.classList.toggle("ragcn-abreast", abreast);
-    root.classList.toggle("ragcn-stacked", !abreast && count > widest);
-    shown = rows.map((row) => ({ row, canvases: row.panels.map(() => element("canvas", "canvas")) }));
+    root.classList.toggle("ragcn-stacked", !abreast);
+    root.classList.toggle("ragcn-enlarged", state.enlarged);
     root.replaceChildren(
-      ...shown.map(({ row, canvases }) => {
-        const panels = element("div", "panels", ...row.panels.map((panel, at) => panelCard(panel, canvases[at])));
-        panels.style.gridTemplateColumns = `repeat(${abreast ? row.panels.length : widest}, minmax(0, 1fr))`;
-        return styled(element("section", "row", heading(row), panels), { flexGrow: row.panels.length });
+      ...shown.map(({ row, panels, canvases }) => {
+        const cards = panels.map((panel, at) => panelCard(panel, canvases[at], { ask, enlarge: () => enlarge(at) }));
+        const grid = element("div", "panels", ...cards);
+        grid.style.gridTemplateColumns = `repeat(${abreast ? panels.length : widest}, minmax(0, 1fr))`;
+        return styled(element("section", "row", heading(row), grid), { flexGrow: panels.length });
       }),
     );
-  }
-
-  function heading(row) {
-    const verdict = element("span", "verdict", `${row.predicted} ${percent(row.probability)}`);
-    if (row.correct !== null) verdict.classList.add(row.correct ? "ragcn-right" : "ragcn-wrong");
-    return element("div", "heading", element("b", "", row.title), verdict, element("span", "quiet", row.question));
-  }
-
-  function panelCard(panel, canvas) {
-    const color = panel.color ?? "currentColor";
-    const bars = panel.bars.map(({ name, probability, explained }) => {
-      const hint = player.ask ? `${name}\nClick: why this? Shift-click: why not this?` : name;
-      const bar = button("", hint, (event) => player.ask?.({ [event.shiftKey ? "against" : "target"]: name }), "bar");
-      bar.classList.toggle("ragcn-explained", explained);
-      const fill = styled(element("i", ""), { width: percent(probability), background: color });
-      bar.append(fill, element("span", "", name), element("span", "", percent(probability)));
-      return bar;
-    });
-    Object.assign(canvas, { role: "img", ariaLabel: `${panel.title}: skeleton` });
-    const title = element("div", "panel-title", styled(element("i", "dot"), { background: color }), panel.title);
-    title.title = panel.title;
-    return element("div", "panel", title, canvas, ...bars);
   }
 
   function draw() {
     const { scene, state, palette } = player;
     const ratio = window.devicePixelRatio;
     const sizes = shown.map(({ canvases }) => [canvases[0].clientWidth, canvases[0].clientHeight]);
+    const smallest = [0, 1].map((side) => Math.min(...sizes.map((size) => size[side])));
+    if (String(framed?.view) !== String(player.view())) framed = framing(scene, player.view());
     shown.forEach((each, at) => {
-      each.pose = pose(scene, each.row, state.frame, camera(scene.extent, player.view(), state.zoom, ...sizes[at]));
+      const seen = camera(framed, state.zoom, sizes[at], smallest);
+      each.pose = pose(scene, each.row, frameOf(scene, each.row, state.frame), seen, state.trails);
     });
     const hit = pointer && !press?.moved ? jointUnder(pointer) : null;
     const hovered = { perFrame: scene.perFrame, slot: hit ? hit.cell % scene.perFrame : -1 };
@@ -70,7 +61,7 @@ export function createStage(player) {
         const context = canvas.getContext("2d");
         context.setTransform(ratio, 0, 0, ratio, 0, 0);
         context.clearRect(0, 0, ...sizes[at]);
-        drawPose(context, each.pose, each.row.panels[column], state, palette, hovered);
+        drawPose(context, each.pose, each.panels[column], state, palette, hovered);
       });
     });
     root.classList.toggle("ragcn-on-joint", Boolean(hit && player.ask));
@@ -80,22 +71,31 @@ export function createStage(player) {
   }
 
   function jointUnder({ clientX, clientY }) {
-    for (const { row, canvases, pose: drawn } of shown) {
+    for (const { row, panels, canvases, pose: drawn } of shown) {
       for (const [column, canvas] of canvases.entries()) {
         const box = canvas.getBoundingClientRect();
         if (!drawn || clientX < box.left || clientX > box.right || clientY < box.top || clientY > box.bottom) continue;
         const away = ({ at }) => Math.hypot(at[0] + box.left - clientX, at[1] + box.top - clientY);
         const [nearest] = drawn.joints.filter((joint) => away(joint) < HOVER_PIXELS).sort((a, b) => away(a) - away(b));
-        return nearest ? { row, panel: row.panels[column], cell: nearest.cell } : null;
+        return nearest ? { row, panel: panels[column], cell: nearest.cell } : null;
       }
     }
     return null;
+  }
+
+  function click({ hit, column }, wholePart) {
+    if (!hit || !player.ask) return enlarge(column);
+    const { joints, parts } = player.scene;
+    const joint = hit.cell % joints.length;
+    const [part] = parts.find(([, members]) => members.includes(joint));
+    player.ask({ toggle: wholePart ? part : joints[joint] });
   }
 
   root.onpointerdown = (event) => {
     if (event.button !== 0 || event.target.tagName !== "CANVAS") return;
     // The joint is taken now, because during playback it has moved on by the time the button is released.
     press = { x: event.clientX, y: event.clientY, view: player.view(), moved: false, hit: jointUnder(event) };
+    press.column = Math.max(...shown.map(({ canvases }) => canvases.indexOf(event.target)));
     root.setPointerCapture(event.pointerId);
     player.focus();
   };
@@ -113,12 +113,7 @@ export function createStage(player) {
   };
   root.onpointerup = root.onpointercancel = (event) => {
     if (press?.moved) player.commit();
-    else if (press?.hit && event.type === "pointerup") {
-      const { joints, parts } = player.scene;
-      const joint = press.hit.cell % joints.length;
-      const [part] = parts.find(([, members]) => members.includes(joint));
-      player.ask?.({ toggle: event.shiftKey ? part : joints[joint] });
-    }
+    else if (press && event.type === "pointerup") click(press, event.shiftKey);
     press = null;
   };
   root.onpointerleave = () => {
