@@ -59,6 +59,7 @@ class Clip:
     """
 
     facing: str | None = None
+    unoccluded: Positions | None = None  # set by `ragcn.degrade`: the positions before it hid any
 
     def __init__(
         self,
@@ -155,7 +156,7 @@ class Clip:
             The new clip. It shares `positions` rather than copying it.
         """
         changed = copy.copy(self)
-        changed.positions = positions
+        changed.positions, changed.unoccluded = positions, None
         return changed
 
     def with_upright(self, positions: Positions) -> Self:

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from ragcn import RagcnError, read_clip
-from ragcn.data.formats.decimals import Words
 from ragcn.data.formats.ntu_file import parse
 from tests.support.ntu_files import FIRST_ID, frames_of, person, skeleton_text
 
@@ -24,19 +23,6 @@ def read(path):
         return read_clip(path)
 
     return write_and_read
-
-
-@settings(derandomize=True, deadline=None, max_examples=300)
-@given(st.lists(st.text("0123456789.-", min_size=1, max_size=18) | st.floats().map(repr), min_size=1, max_size=4))
-def test_words_are_read_exactly_as_float_reads_them(words):
-    text = Words(" \t".join(words).encode())
-    try:
-        expected = [float(word) for word in words]
-    except ValueError:
-        with pytest.raises(ValueError):
-            text.leading_numbers(np.array([0]), len(words))
-    else:
-        assert_array_equal(text.leading_numbers(np.array([0]), len(words))[0], expected)
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)

@@ -5,8 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from operator import itemgetter
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +23,21 @@ _QUOTED = re.compile(r'"[^"]*"')
 _SAMPLE_ROWS = 50
 
 
+class Rows(Protocol):
+    """Rows of data, from a text file or a DataFrame."""
+
+    @property
+    def count(self) -> int: ...
+
+    def place(self, row: int) -> str:
+        """Where the user finds a row, such as "line 12"."""
+
+    def texts(self, column: int) -> list[str]: ...
+
+    def numbers(self, columns: Sequence[int]) -> NDArray[np.float64]:
+        """(row, column), with NaN for a blank cell."""
+
+
 @dataclass(frozen=True)
 class Table:
     """The rows that are not blank, each with its line number."""
@@ -29,6 +46,13 @@ class Table:
     lines: list[int]
 
     @property
+    def count(self) -> int:
+        return len(self.rows)
+
+    def place(self, row: int) -> str:
+        return f"line {self.lines[row]}"
+
+    @cached_property
     def width(self) -> int:
         """The usual number of cells in a row."""
         return _usual_width(self.rows)
@@ -58,7 +82,8 @@ class Table:
         except ValueError:
             pass
         self._check_commas(cells)
-        return np.array([[_number(cell, line) for cell in row] for row, line in zip(cells, self.lines, strict=True)])
+        places = map(self.place, range(self.count))
+        return np.array([[to_number(cell, place) for cell in row] for row, place in zip(cells, places, strict=True)])
 
     def _check_commas(self, cells: Sequence[Sequence[str]]) -> None:
         """A comma is a decimal mark only if no number has a point and at least one cannot be a count of thousands."""
@@ -98,26 +123,30 @@ def read_table(file: File) -> Table:
 
 def column_named(cells: Sequence[str], names: Iterable[str]) -> int | None:
     """The column of the first of `names` that a header has, whatever its case, spacing and unit in brackets."""
-    plain = ["".join(words(cell.partition("(")[0])) for cell in cells]
+    plain = list(map(plain_name, cells))
     return next((plain.index(name) for name in names if name in plain), None)
+
+
+def plain_name(cell: str) -> str:
+    return "".join(words(cell.partition("(")[0]))
 
 
 def is_number(cell: str) -> bool:
     """Whether the cell holds a number, or the mark of a missing one."""
     try:
-        _number(cell, 0)
+        to_number(cell, "")
     except RagcnError:
         return False
     return True
 
 
-def _number(cell: str, line: int) -> float:
+def to_number(cell: str, place: str) -> float:
     try:
         return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         if cell.strip().lower() in _BLANKS:
             return np.nan
-        raise RagcnError(f"line {line}: {cell[:40]!r} is not a number.") from None
+        raise RagcnError(f"{place}: {cell[:40]!r} is not a number.") from None
 
 
 def _has_content(row: list[str]) -> bool:

@@ -1,4 +1,7 @@
-"""One numeric array from a MATLAB 5 file. `scipy.io.loadmat` can crash the process on a file with one damaged byte."""
+"""One numeric array from a MATLAB 5 file.
+
+`scipy.io.loadmat` is not used because one damaged byte, in the type of an array's values, makes it crash the process.
+"""
 
 import struct
 import zlib

@@ -2,6 +2,7 @@
 
 import io
 import math
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from numpy.typing import NDArray
 from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError
 from ragcn.core.layouts import layout_of_size
+from ragcn.data.formats.flat_values import unflatten
 from ragcn.data.options import ReadOptions
-from ragcn.data.storage.sources import MAX_FILE_BYTES, ZIP_ERRORS, File, blaming
+from ragcn.data.storage.sources import MAX_FILE_BYTES, ZIP_ERRORS, File
 
 
 class StoredArray:
@@ -53,14 +55,33 @@ class StoredArray:
             raise RagcnError(f"the array is damaged ({error}).") from error
 
 
+def load(file: File) -> NDArray[Any]:
+    content = file.read()
+    return StoredArray(io.BytesIO(content), len(content)).whole()
+
+
 def read(file: File, options: ReadOptions) -> Clip:
-    """(frame, joint, coord), (frame, body, joint, coord), or with a skeleton (frame, joint x coord)."""
-    with blaming(file):
-        content = file.read()
-        values, skeleton = StoredArray(io.BytesIO(content), len(content)).whole(), options.skeleton
-        if skeleton and values.ndim == 2 and values.shape[1] / len(skeleton.joints) in (2, 3):
-            values = values.reshape(len(values), len(skeleton.joints), -1)
-        # Far more bodies than frames means another order of axes, such as ST-GCN's or PYSKL's.
-        if values.ndim not in (3, 4) or (values.ndim == 4 and values.shape[1] > max(len(values), 6)):
-            raise RagcnError(f"shape {values.shape} is neither (frame, joint, coord) nor (frame, body, joint, coord).")
-        return options.clip(values, skeleton or layout_of_size(values.shape[-2]), file.stem)
+    return clip_of(load(file), options, file.stem, [])
+
+
+def clip_of(values: NDArray[Any], options: ReadOptions, name: str, notes: list[str]) -> Clip:
+    """A clip from (frame, joint, coord), (frame, body, joint, coord) or (frame, each joint's values in turn)."""
+    skeleton = options.skeleton
+    if values.ndim == 5:
+        raise RagcnError(f"shape {values.shape} has an axis of clips, as ST-GCN's arrays do. load_dataset opens it.")
+    if values.ndim == 2 and values.shape[1] > 4:
+        values, skeleton = unflatten(values, skeleton, options.channels, notes, "Pass the joints' part to ragcn.Clip.")
+    if values.ndim < 3:
+        raise RagcnError(f"shape {values.shape} is at most one frame. If each frame has a file, open their folder.")
+    # Far more bodies than frames means another order of axes, such as ST-GCN's or PYSKL's.
+    if values.ndim > 4 or values.shape[-1] > 4 or (values.ndim == 4 and values.shape[1] > max(len(values), 6)):
+        raise RagcnError(
+            f"shape {values.shape} is neither (frame, joint, coord) nor (frame, body, joint, coord). "
+            "Load it with numpy, put its axes in that order, and pass each clip's array to ragcn.Clip."
+        )
+    return options.clip(values, skeleton or layout_of_size(values.shape[-2]), name, notes=notes)
+
+
+def holds_several(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return len(StoredArray(stream, path.stat().st_size).shape) == 5

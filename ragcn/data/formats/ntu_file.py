@@ -12,11 +12,9 @@ from numpy.typing import NDArray
 
 from ragcn.core.clip_input import MAX_BODIES, MAX_FRAMES
 from ragcn.core.errors import RagcnError
-from ragcn.data.formats.decimals import Words
 
 JOINTS = 25
-_BODY_WIDTHS = np.array([10, 1, *[12] * JOINTS])  # the number of values on each of a body's lines
-_BODY_LINES = len(_BODY_WIDTHS)
+_BODY_VALUES, _JOINT_VALUES = 10, 12
 
 
 class Detections(NamedTuple):
@@ -28,67 +26,83 @@ class Detections(NamedTuple):
     id_of: list[bytes]  # not numbers, as the ids are too long for a float64
 
 
+class _Lines:
+    """The lines of a file that are not blank."""
+
+    def __init__(self, content: bytes) -> None:
+        self._all = content.removeprefix(codecs.BOM_UTF8).splitlines()
+        self.texts = list(filter(bytes.strip, self._all))
+
+    def fault(self, at: int, cause: str) -> RagcnError:
+        numbers = [number for number, text in enumerate(self._all, start=1) if text.strip()] or [1]
+        return RagcnError(f"line {numbers[min(at, len(numbers) - 1)]}: {cause}")
+
+    def unexpected(self, at: int, expected: str) -> RagcnError:
+        if at >= len(self.texts) - 1 and at:
+            return self.fault(at, "the file is cut short, before its last frame is complete.")
+        found = b"".join(self.texts[at : at + 1]).strip()[:60].decode(errors="replace")
+        return self.fault(at, f"expected {expected}, but found {found!r}.")
+
+    def words(self, at: int) -> list[bytes]:
+        return self.texts[at].split() if at < len(self.texts) else []
+
+    def count(self, at: int, what: str, limit: int) -> int:
+        words = self.words(at)
+        if len(words) != 1 or not words[0].isdigit():
+            raise self.unexpected(at, f"the number of {what}")
+        if len(words[0]) > 20 or int(words[0]) > limit:
+            raise self.fault(at, f"{words[0][:20].decode()} {what} is past the limit of {limit:,}.")
+        return int(words[0])
+
+
 def parse(content: bytes) -> Detections:
-    """Python walks only the counts; the joints are checked and converted all at once."""
-    text = Words(content.removeprefix(codecs.BOM_UTF8))
-    alone = np.flatnonzero(text.counts == 1)
-    counts = dict(zip(alone.tolist(), text.first_words(alone), strict=True))
-    frames = _count(text, counts, 0, "frames", MAX_FRAMES)
-    starts: list[int] = []
-    frame_of = []
+    """Python walks only the counts and the ids, and NumPy converts all the joints at once."""
+    lines = _Lines(content)
+    frames = lines.count(0, "frames", MAX_FRAMES)
+    starts: list[int] = []  # of each body's joints
+    frame_of, id_of = [], []
     at = 1
     try:
         for frame in range(frames):
-            bodies = _count(text, counts, at, "bodies", MAX_BODIES)
-            starts += range(at + 1, at + 1 + bodies * _BODY_LINES, _BODY_LINES)
-            frame_of += [frame] * bodies
-            at += 1 + bodies * _BODY_LINES
+            bodies = lines.count(at, "bodies", MAX_BODIES)
+            at += 1
+            for _ in range(bodies):
+                if len(body := lines.words(at)) != _BODY_VALUES:
+                    raise lines.unexpected(at, f"a body's {_BODY_VALUES} values")
+                if lines.words(at + 1) != [b"25"]:
+                    raise lines.unexpected(at + 1, "the number of joints, 25")
+                starts.append(at + 2)
+                frame_of.append(frame)
+                id_of.append(body[0])
+                at += 2 + JOINTS
     finally:  # a count that is out of place is the result of an earlier fault, if there is one
-        lines = _body_lines(text, starts)
-    if at < len(text.counts):
-        raise RagcnError(f"line {text.number(at)}: the file goes on after the {frames} frames that it announces.")
+        poses = _joints(lines, starts)
+    if at < len(lines.texts):
+        raise lines.fault(at, f"the file goes on after the {frames} frames that it announces.")
     if not starts:
         raise RagcnError("line 1: no frame has a body.")
-    for start in starts:
-        if counts[start + 1] != b"25":
-            raise _unexpected(text, start + 1, "the number of joints, 25")
-    try:
-        poses = text.leading_numbers(lines[:, 2:].ravel(), 3)
-    except ValueError as error:
-        raise _unexpected(text, error.args[0], "a joint's x, y and z") from None
-    with np.errstate(over="ignore"):
-        poses32 = poses.astype(np.float32).reshape(-1, JOINTS, 3)
-    return Detections(frames, poses32, frame_of, text.first_words(lines[:, 0]))
+    return Detections(frames, poses, frame_of, id_of)
 
 
-def _count(text: Words, counts: dict[int, bytes], at: int, what: str, limit: int) -> int:
-    word = counts.get(at, b"")
-    if not word.isdigit():
-        raise _unexpected(text, at, f"the number of {what}") if at < len(text.counts) else _cut_short(text)
-    if len(word) > 20 or int(word) > limit:
-        raise RagcnError(f"line {text.number(at)}: {word[:20].decode()} {what} is past the limit of {limit:,}.")
-    return int(word)
+def _joints(lines: _Lines, starts: list[int]) -> NDArray[np.float32]:
+    if not starts:
+        return np.empty((0, JOINTS, 3), np.float32)
+    if starts[-1] + JOINTS <= len(lines.texts):
+        try:
+            return _positions([text for start in starts for text in lines.texts[start : start + JOINTS]], JOINTS)
+        except ValueError:
+            pass
+    for at in (start + joint for start in starts for joint in range(JOINTS)):
+        if len(lines.words(at)) < _JOINT_VALUES:
+            raise lines.unexpected(at, f"a joint's {_JOINT_VALUES} values")
+        try:
+            _positions(lines.texts[at : at + 1], 1)
+        except ValueError:
+            break
+    raise lines.unexpected(at, "a joint's x, y and z")
 
 
-def _body_lines(text: Words, starts: list[int]) -> NDArray[np.intp]:
-    """(detection, line), once every line is known to be there with the right number of values."""
-    lines = np.array(starts, np.intp)[:, None] + np.arange(_BODY_LINES)
-    wrong = (text.counts.take(lines, mode="clip") != _BODY_WIDTHS) | (lines >= len(text.counts))
-    if not wrong.any():
-        return lines
-    at, expected = lines.flat[wrong.argmax()], _BODY_WIDTHS[wrong.argmax() % _BODY_LINES]
-    if at >= len(text.counts) or (at == len(text.counts) - 1 and text.counts[at] < expected):
-        raise _cut_short(text)
-    raise _unexpected(
-        text, at, {10: "a body's 10 values", 1: "the number of joints", 12: "a joint's 12 values"}[expected]
-    )
-
-
-def _cut_short(text: Words) -> RagcnError:
-    last = text.number(-1) if len(text.counts) else 1
-    return RagcnError(f"line {last}: the file is cut short, before its last frame is complete.")
-
-
-def _unexpected(text: Words, at: int, expected: str) -> RagcnError:
-    found = text.line(at)[:60].decode(errors="replace")
-    return RagcnError(f"line {text.number(at)}: expected {expected}, but found {found!r}.")
+def _positions(texts: list[bytes], joints: int) -> NDArray[np.float32]:
+    """Reading a line's last value too shows that none before it is lost."""
+    values = np.loadtxt(texts, np.float32, comments=None, usecols=(0, 1, 2, _JOINT_VALUES - 1), encoding="latin1")
+    return values.reshape(-1, joints, 4)[..., :3]

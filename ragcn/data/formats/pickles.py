@@ -1,12 +1,13 @@
 """Pickles of plain containers and numeric arrays, read without running anything that they name."""
 
+import io
 import mmap
 import pickle
 import pickletools
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,14 +79,23 @@ def load_plain(path: Path) -> Any:
     with blaming(path), path.open("rb") as file:
         if not path.stat().st_size:
             raise RagcnError("the file is empty.")
-        try:
-            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                _check_sizes(content)
-            return _PlainUnpickler(file, encoding="latin1").load()
-        except RagcnError:
-            raise
-        except Exception as error:  # a damaged pickle can raise nearly anything
-            raise RagcnError(f"cut short, or not a pickle ({str(error)[:80]}).") from error
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            return _unpickle(content, file)
+
+
+def loads_plain(content: bytes) -> Any:
+    """Like `load_plain`, for a pickle in memory."""
+    return _unpickle(content, io.BytesIO(content))
+
+
+def _unpickle(content: Any, stream: IO[bytes]) -> Any:
+    try:
+        _check_sizes(content)
+        return _PlainUnpickler(stream, encoding="latin1").load()
+    except RagcnError:
+        raise
+    except Exception as error:  # a damaged pickle can raise nearly anything
+        raise RagcnError(f"cut short, or not a pickle ({str(error)[:80]}).") from error
 
 
 def _check_sizes(content: Any) -> None:

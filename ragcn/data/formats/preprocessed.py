@@ -29,7 +29,7 @@ class Part(NamedTuple):
 
     path: Path
     names: Sequence[str]
-    labels: Sequence[int]
+    labels: Sequence[int | None]
     unpack: Callable[[int], Unpacked]
 
 
@@ -62,7 +62,7 @@ def assemble(
                 clip if distinct else f"{clip}_{index}",
                 f"{stamp}:{index}",
                 partial(_read, part, index, skeleton, options),
-                names[label],
+                None if label is None else names[label],
                 str(sample.performer) if (sample := ntu.Sample.named(clip)) else None,
             )
             for index, (clip, label) in enumerate(zip(part.names, part.labels, strict=True))
@@ -94,10 +94,10 @@ def without_padding(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def _class_names(name: str, parts: Mapping[str, Part], classes: Sequence[str] | None) -> dict[int, str]:
-    labels = sorted({label for part in parts.values() for label in part.labels})
+    labels = sorted({label for part in parts.values() for label in part.labels if label is not None})
     if classes is None and labels and is_ntu(parts):
         pairs = [pair for part in parts.values() for pair in zip(part.names, part.labels, strict=True)]
-        if all(int(clip[17:20]) == label + 1 for clip, label in pairs):
+        if all(int(clip[17:20]) - 1 == label for clip, label in pairs):
             classes = ntu.CLASSES[: 60 if labels[-1] < 60 else 120]
     if classes is None:
         return {label: str(label) for label in labels}

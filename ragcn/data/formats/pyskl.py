@@ -8,15 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError, check_choice
 from ragcn.core.layouts import LAYOUTS
+from ragcn.core.skeleton import Skeleton
 from ragcn.data.dataset import Dataset
-from ragcn.data.formats.pickles import load_plain
+from ragcn.data.formats.pickles import load_plain, loads_plain
 from ragcn.data.formats.preprocessed import Part, Unpacked, assemble, choose_layout, is_ntu, whole_numbers
 from ragcn.data.options import ReadOptions
-from ragcn.data.storage.sources import blaming
+from ragcn.data.storage.sources import File, blaming
 
 Annotation = dict[str, Any]
+_NO_LABEL = -1
 _PART = re.compile(r"(?<![a-z])(train|val|test)(?![a-z])")
 
 
@@ -40,11 +43,29 @@ def load(path: Path, options: ReadOptions, classes: Sequence[str] | None, split:
     shapes = (_shape(annotation) for _, annotations in groups.values() for annotation in annotations)
     if not (shape := next((shape for shape in shapes if len(shape) == 4), None)):
         raise RagcnError(f"{path}: no clip has a `keypoint` array of (body, frame, joint, coord).")
+    return assemble(name, parts, _layout(path, shape, parts, options), options, classes)
+
+
+def read(file: File, options: ReadOptions) -> Clip:
+    """A file of one annotation, as MMAction2's pose extraction writes for each video."""
+    content = loads_plain(file.read())
+    if not (isinstance(content, dict) and "keypoint" in content):
+        raise RagcnError("not one MMAction2 annotation, which has `keypoint`. load_dataset opens a file of several.")
+    path, annotations = Path(str(file)), _checked(content)
+    part = _part(path, annotations)
+    values, found = part.unpack(0)
+    skeleton = _layout(path, _shape(content), {"": part}, options)
+    return options.clip(values, skeleton, file.stem, label=part.labels[0], **found)
+
+
+def _layout(path: Path, shape: tuple[int, ...], parts: dict[str, Part], options: ReadOptions) -> Skeleton:
     documented = LAYOUTS["coco17"] if shape[3] == 2 else LAYOUTS["ntu25"] if is_ntu(parts) else None
-    return assemble(name, parts, choose_layout(path, shape[2], documented, options.skeleton), options, classes)
+    return choose_layout(path, shape[2], documented, options.skeleton)
 
 
 def _checked(annotations: Any) -> list[Annotation]:
+    if isinstance(annotations, dict) and "keypoint" in annotations:
+        annotations = [annotations]
     if not isinstance(annotations, list) or not all(isinstance(one, dict) for one in annotations):
         raise RagcnError("not a PYSKL or MMAction2 file: there is no list of annotations.")
     for index, annotation in enumerate(annotations):
@@ -82,7 +103,8 @@ def _file_for_each_part(path: Path) -> dict[str, Path]:
 def _part(path: Path, annotations: list[Annotation]) -> Part:
     with blaming(path):
         labels = whole_numbers([one["label"] for one in annotations], "labels")
-    return Part(path, [one["frame_dir"] for one in annotations], labels, partial(_unpack, annotations))
+    known = [None if label == _NO_LABEL else label for label in labels]
+    return Part(path, [one["frame_dir"] for one in annotations], known, partial(_unpack, annotations))
 
 
 def _shape(annotation: Annotation, key: str = "keypoint") -> tuple[int, ...]:

@@ -16,6 +16,7 @@ from ragcn.data.dataset import Dataset
 from ragcn.data.formats.npy import StoredArray
 from ragcn.data.formats.pickles import load_plain
 from ragcn.data.formats.preprocessed import (
+    MAX_CLIPS,
     Part,
     Unpacked,
     assemble,
@@ -28,30 +29,36 @@ from ragcn.data.options import ReadOptions
 from ragcn.data.storage.sources import blaming
 
 FILE_NAME = re.compile(r"(?:^|/)(train|val|test)_data(_\w+)?\.npy$")
+_ROUNDING_METRES = 1e-5
 
 
 def load(path: Path, options: ReadOptions, classes: Sequence[str] | None) -> Dataset:
-    """`path` is either data file. The other, and the label files, are beside it."""
+    """Beside a file such as train_data.npy are the other part and the labels. A lone array's clips have no labels."""
     match = FILE_NAME.search(path.name)
-    given, kind = (match[1], match[2] or "") if match else ("train", "")
-    if kind not in ("", "_joint"):
-        raise RagcnError(f"{path} holds derived features. Open {given}_data_joint.npy, which has the positions.")
-    tested = given if given != "train" else "val" if path.with_name(f"val_data{kind}.npy").exists() else "test"
+    if match and match[2] not in (None, "_joint"):
+        raise RagcnError(f"{path} holds derived features. Open {match[1]}_data_joint.npy, which has the positions.")
     parts = {}
     with ExitStack() as stack:
-        for split, prefix in (("train", "train"), ("test", tested)):
-            file = path.with_name(f"{prefix}_data{kind}.npy")
-            if file != path and not file.exists():
-                continue
+        for split, file in (_file_for_each_part(path, match[1], match[2] or "") if match else {"test": path}).items():
             with blaming(file):
                 array = StoredArray(stack.enter_context(file.open("rb")), file.stat().st_size)
-                if len(array.shape) != 5:
+                if len(array.shape) != 5 or array.shape[1] > 4:
                     raise RagcnError(f"shape {array.shape} is not (clip, channel, frame, joint, body).")
-            names, labels = _read_labels(path.with_name(f"{prefix}_label.pkl"), array.shape[0])
-            parts[split] = Part(file, names, labels, partial(_unpack, array, kind == "_joint"))
+                if array.shape[0] > MAX_CLIPS:
+                    raise RagcnError(f"{array.shape[0]:,} clips is past the limit of {MAX_CLIPS:,}.")
+            label_file = file.with_name(re.sub(r"(_data)?(_joint)?$", "_label.pkl", file.stem, count=1))
+            unlabelled = [f"{file.stem}_{index}" for index in range(array.shape[0])], [None] * array.shape[0]
+            names, labels = _read_labels(label_file, array.shape[0]) if match or label_file.exists() else unlabelled
+            parts[split] = Part(file, names, labels, partial(_unpack, array, file.stem.endswith("_joint")))
         documented = LAYOUTS["ntu25"] if is_ntu(parts) else None
         skeleton = choose_layout(path, array.shape[3], documented, options.skeleton)
-        return assemble(path.parent.name, parts, skeleton, options, classes)
+        return assemble(path.parent.name if match else path.stem, parts, skeleton, options, classes)
+
+
+def _file_for_each_part(path: Path, given: str, kind: str) -> dict[str, Path]:
+    tested = given if given != "train" else "val" if path.with_name(f"val_data{kind}.npy").exists() else "test"
+    files = {"train": path.with_name(f"train_data{kind}.npy"), "test": path.with_name(f"{tested}_data{kind}.npy")}
+    return {split: file for split, file in files.items() if file.exists()}
 
 
 def _read_labels(path: Path, clips: int) -> tuple[list[str], list[int]]:
@@ -68,16 +75,28 @@ def _read_labels(path: Path, clips: int) -> tuple[list[str], list[int]]:
 
 def _unpack(array: StoredArray, maybe_2s_agcn: bool, index: int) -> Unpacked:
     values = without_padding(array.row(index).transpose(1, 3, 2, 0))
-    found: dict[str, Any] = {}
-    # 2s-AGCN loops each NTU clip to full length, subtracts joint 1 and turns the spine to lie along z.
+    if maybe_2s_agcn and values.shape[2:] == (18, 3):  # unlike ST-GCN's converter of Kinetics, it negates y
+        return values, {"up": "y"}
+    # 2s-AGCN loops each NTU body to full length, subtracts joint 1 and turns the spine to lie along z.
     if maybe_2s_agcn and values.shape[2:] == (25, 3) and not values[:, 0, 1].any():
-        period = _period(values)
-        found = {"up": "z", "notes": ["looping undone"] if period < len(values) else []}
-        values = values[:period]
-    return values, found
+        once = _without_loops(values)
+        return once, {"up": "z", "notes": ["looping undone"] if len(once) < len(values) else []}
+    return values, {}
 
 
-def _period(values: NDArray[Any]) -> int:
-    """The length of the run of frames that `values` repeats; all of them if it repeats none."""
-    restarts = np.flatnonzero((values[1:] == values[0]).all(axis=(1, 2, 3))) + 1
-    return next((int(start) for start in restarts if np.array_equal(values[start:], values[:-start])), len(values))
+def _without_loops(values: NDArray[Any]) -> NDArray[Any]:
+    """Each body for its own period, and missing after it."""
+    # The first body's joint 1 was subtracted from both, so the second repeats only relative to its own.
+    periods = [_period(body - body[:, 1:2]) for body in values.swapaxes(0, 1)]
+    once = values[: max(periods)].copy()
+    for body, period in enumerate(periods):
+        if period > 1:  # a pose that never changes does not show how long it lasted
+            once[period:, body] = 0
+    return once
+
+
+def _period(poses: NDArray[Any]) -> int:
+    """The length of the run of frames that `poses` repeats; all of them if it repeats none."""
+    restarts = np.flatnonzero(abs(poses[1:] - poses[0]).max(axis=(1, 2)) < _ROUNDING_METRES) + 1
+    repeats = (int(start) for start in restarts if abs(poses[start:] - poses[:-start]).max() < _ROUNDING_METRES)
+    return next(repeats, len(poses))

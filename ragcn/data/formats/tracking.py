@@ -10,9 +10,10 @@ from ragcn.core.errors import RagcnError
 from ragcn.data.formats.ntu_file import Detections
 
 PEOPLE = 2
-# The ghost thresholds are the ones that PYSKL and CTR-GCN use.
+# The thresholds for brief and wide ghosts are the ones that PYSKL and CTR-GCN use.
 BRIEF_FRAMES = 11
 WIDE_RATIO, WIDE_SHARE = 0.8, 0.69754
+SMALLEST_PERSON_METRES = 0.9
 SAME_PERSON_METRES = 0.5
 MAX_TRACKS = 200
 
@@ -61,7 +62,8 @@ def _choose_people(tracks: list[Track], poses: Positions, frame_of: Track, repai
     joined = len(people) < len(tracks)
     longest = max(map(len, people))
     lasting = [track for track in people if len(track) > min(BRIEF_FRAMES, longest // 2)]
-    real = [track for track in lasting if not _is_wide(points[track])] or lasting
+    large = [track for track in lasting if _reach(points[track]) >= SMALLEST_PERSON_METRES] or lasting
+    real = [track for track in large if not _is_wide(points[track])] or large
     if len(real) < len(people):
         repairs.append("ghost bodies dropped")
     slots: list[Track] = []
@@ -98,6 +100,12 @@ def _rejoin(tracks: list[Track], points: NDArray[np.float64], frame_of: Track) -
 
 def _middle(pose: NDArray[np.float64]) -> NDArray[np.float64]:
     return pose[~np.isnan(pose[:, 0])].mean(0)
+
+
+def _reach(poses: NDArray[np.float64]) -> float:
+    """How far a body extends along its longest axis, at its largest. Someone who sits or lies spans over a metre."""
+    extents = np.fmax.reduce(poses, axis=1) - np.fmin.reduce(poses, axis=1)
+    return float(np.percentile(extents.max(axis=1), 90))
 
 
 def _is_wide(poses: NDArray[np.float64]) -> bool:
