@@ -19,7 +19,9 @@ from ragcn.core.motion import from_upright
 
 _DISTINCT = 1.0  # an offset counts from this many times the spread between clips of one class
 _TELLING = 2.0  # and from this many it is reported even if the model ignores it
-_LEAST_ODDS = 1.3
+# A posture must bring this share of the log odds that set its class apart: a share, since a timid model's are all small.
+_LEAST_EFFECT = {True: 0.04, False: 0.1}  # by whether the posture is telling
+_UNTESTED_SEPARATION = 5.0  # as for a well-trained model, where a class has no test clips
 _LEAST_SHARE = 1 / 3  # of the model's lead over chance
 _SMALLEST_SPREAD = 1e-3  # about half a centimetre, so that noiseless data does not make every offset distinct
 
@@ -45,7 +47,7 @@ def _postures(case: Case) -> _Postures:
     A difference at one end only, such as the seat in "stand up", is the action itself and no shortcut.
     """
     ends = case.train_outlines.ends
-    ends = ends - np.median(ends, axis=0)
+    ends = ends - np.median(case.class_medians(ends)[np.unique(case.train_labels)], axis=0)
     ends -= np.median(ends, axis=2, keepdims=True)  # if the centre joint is the one displaced, blame it alone
     typical = case.class_medians(ends)
     opening, closing = typical[:, 0], typical[:, 1]
@@ -81,10 +83,12 @@ def _held_postures(case: Case, postures: _Postures, scale: float) -> Iterator[Fi
         labels = np.flatnonzero(postures.distinctness[:, part].max(axis=1) >= _DISTINCT).tolist()
         effects = {label: _effects(case, postures, label, part) for label in labels}
         # Among many postures, one may sway even an honest model by chance; a learnt shortcut sways it on the whole.
-        learnt = bool(labels) and surely_positive(np.concatenate([real - fake for real, fake in effects.values()]))
+        learnt = bool(labels) and surely_positive(np.concatenate([real for real, _ in effects.values()]))
         for label, (real, fake) in effects.items():
-            used = learnt and surely_positive(real) and real.mean() > max(fake.mean(), np.log(_LEAST_ODDS))
-            if not used and postures.distinctness[label, part].max() < _TELLING:
+            telling = bool(postures.distinctness[label, part].max() >= _TELLING)
+            least = _LEAST_EFFECT[telling] * _separation(case, label)
+            used = learnt and surely_positive(real) and real.mean() > max(fake.mean(), least)
+            if not used and not telling:
                 continue
             sizes = np.linalg.norm(postures.offsets[label], axis=-1)
             name, joints = case.model.classes[label], case.joint_names(_largest(sizes, part))
@@ -92,8 +96,8 @@ def _held_postures(case: Case, postures: _Postures, scale: float) -> Iterator[Fi
             sentence = (
                 f"Clips of “{name}” open and close with these joints up to {sizes[part].max() * scale:.0f} cm from "
                 f"their usual place: {joints}. The model {'relies on' if used else 'shows no clear use of'} this. "
-                f"With the movement unchanged, that posture multiplies the odds of “{name}” by {odds:.1f}, and a "
-                f"shift of the same size in a random direction by {control:.1f}."
+                f"With the movement unchanged, that posture multiplies the odds of “{name}” by {odds:.2f}, and a "
+                f"shift of the same size in a random direction by {control:.2f}."
             )
             yield Finding(f"{name}: {joints}", odds, control, used, sentence)
 
@@ -116,6 +120,12 @@ def _effects(case: Case, postures: _Postures, label: int, part: list[int]) -> tu
         return towards * (_log_odds(case.log_probabilities(shifted), label) - before)
 
     return effect(shifts), effect(shifts @ turns)
+
+
+def _separation(case: Case, label: int) -> float:
+    """How much higher the class's log odds are on its own clips than on the others. At least 1."""
+    odds, own = _log_odds(case.scores, label), case.labels == label
+    return max(odds[own].mean() - odds[~own].mean(), 1) if own.any() else _UNTESTED_SEPARATION
 
 
 def _shifted(clip: Clip, shift: Float[np.ndarray, "joint coord"]) -> Clip:
