@@ -21,6 +21,7 @@ from .data import Clips as Clips
 from .data import Dataset as Dataset
 from .data import load_dataset as load_dataset
 from .data import read_clip as read_clip
+from .devices import describe_device as describe_device
 from .evaluation import evaluate as evaluate
 from .evaluation import robustness as robustness
 from .experiments import ablate as ablate

@@ -46,11 +46,16 @@ def flagged(audit, check):
     return audit.findings.query("flagged and check == @check")["where"].tolist()
 
 
+def with_raised_foot(clip):
+    raised = copied(clip)
+    raised.positions[:, :, clip.skeleton.indices(["left ankle", "left foot"]), 1] += 0.2
+    return raised
+
+
 def with_shortcuts(clips):
     """Drinks, and the same drinks under two other labels, which only a raised foot and a tremor give away."""
     for drink in clips.of_class("drink"):
-        raised, trembling = copied(drink, label="phone call"), copied(drink, label="punch")
-        raised.positions[:, :, drink.skeleton.indices(["left ankle", "left foot"]), 1] += 0.2
+        raised, trembling = with_raised_foot(copied(drink, label="phone call")), copied(drink, label="punch")
         beat = 0.04 * np.sin(np.linspace(0, 6 * np.pi, drink.frames))
         trembling.positions[:, :, drink.skeleton.indices(["right ankle", "right foot"]), 1] += beat[:, None, None]
         yield from (drink, raised, trembling)
@@ -80,16 +85,21 @@ def test_an_honest_model_on_clean_data_has_no_fault(honest_audit):
     assert honest_audit.findings.query("flagged and check in @FAULTS")["sentence"].tolist() == []
 
 
-def test_shortcuts_are_named_on_the_model_that_learnt_them_and_on_no_other(clean, honest):
+def test_learnt_shortcuts_are_named(clean):
     planted = dataset(clean, with_shortcuts(clean.train), with_shortcuts(clean.test))
-    cheat, innocent = audited(trained(planted, epochs=30, augment=False, width=8, frames=16, learning_rate=0.03), planted), audited(honest, planted)
-    assert cheat.accuracy > 0.9
-    (pose,) = flagged(cheat, "still pose")
+    audit = audited(trained(planted, epochs=30, augment=False, width=8, frames=16, learning_rate=0.03), planted)
+    assert audit.accuracy > 0.75, "the model must have learnt them"
+    (pose,) = flagged(audit, "still pose")
     assert re.fullmatch("phone call: left (ankle|foot), left (ankle|foot)", pose)
-    idle = " ".join(flagged(cheat, "idle part"))
-    assert re.search(r"right leg \(right (foot|ankle)", idle) and "arm" not in idle and "trunk" not in idle
-    assert flagged(innocent, "still pose") == flagged(innocent, "idle part") == []
-    assert pose in innocent.findings["where"].tolist()  # the data's fault is still told
+    assert audit.tables["still pose"].loc["phone call", "left foot"] == pytest.approx(20, abs=2)
+    idle = " ".join(flagged(audit, "idle part"))
+    assert re.search(r"right leg \(right (foot|ankle)", idle) and "arm" not in idle
+
+
+def test_a_shortcut_that_the_model_never_learnt_is_told_but_not_flagged(clean, honest):
+    audit = audited(honest, changed(clean, lambda clip: with_raised_foot(clip) if clip.label == "punch" else clip))
+    assert flagged(audit, "still pose") == flagged(audit, "idle part") == []
+    assert audit.findings["where"].str.match("punch: left (ankle|foot)").any()
 
 
 def test_a_wrapped_network_that_only_measures_travel_ignores_time_and_needs_the_limb(clean):

@@ -111,4 +111,4 @@ def check_hidden(case: Case) -> Result:
                 f"hidden, {row[worst]:.0%}."
             )
         findings.append(Finding(f"{action}: {worst}", row[worst], whole, False, sentence))
-    return Result(findings, table)
+    return Result(sorted(findings, key=lambda finding: finding.value - finding.control), table)

@@ -15,11 +15,12 @@ from ragcn import edit
 from ragcn.analysis.checks.case import Case, Finding, Result, surely_positive
 from ragcn.analysis.outlines import centimetres, in_place
 from ragcn.core.clip import Clip
-from ragcn.core.motion import from_upright
+from ragcn.core.motion import bone_lengths, from_upright
+from ragcn.core.skeleton import Skeleton
 
 _DISTINCT = 1.0  # an offset counts from this many times the spread between clips of one class
 _TELLING = 2.0  # and from this many it is reported even if the model ignores it
-# A posture must bring this share of the log odds that set its class apart: a share, since a timid model's are all small.
+# A posture must bring this share of the log odds that set its class apart. A timid model's are all small.
 _LEAST_EFFECT = {True: 0.04, False: 0.1}  # by whether the posture is telling
 _UNTESTED_SEPARATION = 5.0  # as for a well-trained model, where a class has no test clips
 _LEAST_SHARE = 1 / 3  # of the model's lead over chance
@@ -36,7 +37,8 @@ class _Postures:
 def check(case: Case) -> Result:
     postures = _postures(case)
     scale = float(np.median([centimetres(clip) for clip in case.sample]))
-    findings = [_frozen(case, postures), *_held_postures(case, postures, scale)]
+    held = sorted(_held_postures(case, postures, scale), key=lambda finding: -finding.value)
+    findings = [_frozen(case, postures), *held]
     sizes = np.linalg.norm(postures.offsets, axis=-1) * scale
     return Result(findings, pd.DataFrame(sizes, list(case.model.classes), list(case.model.skeleton.joints)))
 
@@ -46,7 +48,7 @@ def _postures(case: Case) -> _Postures:
 
     A difference at one end only, such as the seat in "stand up", is the action itself and no shortcut.
     """
-    ends = case.train_outlines.ends
+    ends = _at_one_size(case.train_outlines.ends, case.model.skeleton)
     ends = ends - np.median(case.class_medians(ends)[np.unique(case.train_labels)], axis=0)
     ends -= np.median(ends, axis=2, keepdims=True)  # if the centre joint is the one displaced, blame it alone
     typical = case.class_medians(ends)
@@ -56,6 +58,14 @@ def _postures(case: Case) -> _Postures:
     spread = np.linalg.norm(deviation, axis=-1).clip(min=_SMALLEST_SPREAD)
     apart = np.linalg.norm(opening, axis=-1).mean(axis=0) / spread
     return _Postures(offsets, np.linalg.norm(offsets, axis=-1) / spread, apart)
+
+
+def _at_one_size(poses: Float[np.ndarray, "clip 2 joint coord"], skeleton: Skeleton) -> np.ndarray:
+    """A displaced joint stretches its bones, and so the size that poses were divided by. The median bone is unmoved."""
+    lengths = bone_lengths(poses.swapaxes(0, 1), skeleton)
+    usual = np.median(lengths, axis=0)
+    sizes = np.median(lengths[:, usual > 0] / usual[usual > 0], axis=1) if usual.any() else np.ones(len(poses))
+    return poses / np.where(sizes > 0, sizes, 1)[:, None, None, None]
 
 
 def _frozen(case: Case, postures: _Postures) -> Finding:

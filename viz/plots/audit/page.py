@@ -11,7 +11,7 @@ from ragcn.core.errors import check_type
 from viz import theme
 from viz.plots.audit.pictures import picture
 
-_OPEN = 5  # sentences of each kind that show without a click
+_OPEN = 5  # sentences of each check that show without a click
 
 # For each check: its question, and how it is answered.
 _QUESTIONS = {
@@ -130,7 +130,7 @@ def _section(audit: Audit, check: str, findings: pd.DataFrame) -> str:
     question, how = _QUESTIONS[check]
     flagged, others = (findings.loc[findings["flagged"] == flag, "sentence"].map(escape) for flag in (True, False))
     items = [f'<b class="flag">Flagged.</b> {sentence}' for sentence in flagged]
-    shown = min(len(items), 2 * _OPEN) or _OPEN
+    shown = min(len(items), _OPEN) or _OPEN
     items += list(others)
     text = _list(items[:shown])
     if rest := items[shown:]:
