@@ -7,6 +7,7 @@ from .metrics.clip_means import summarize as summarize
 from .metrics.comparison import EVIDENCE as EVIDENCE
 from .metrics.comparison import Comparison as Comparison
 from .metrics.comparison import compare as compare
+from .metrics.verdict import Verdict as Verdict
 from .streams import atlas as atlas
 from .streams import coverage as coverage
 from .wrapping import CustomModel as CustomModel

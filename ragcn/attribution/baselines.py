@@ -49,6 +49,7 @@ def _fitted(other: Clip, adapter: Adapter, run: Run) -> Positions:
     if other.positions.shape[-1] != clip.positions.shape[-1]:
         raise RagcnError(f"One of the baseline {other.name!r} and the clip {clip.name!r} is 2D, and the other 3D.")
     (origin, size), (other_origin, other_size) = adapter.locate(clip), adapter.locate(other)
+    other = adapter.repaired(other)
     positions, present = origin + (other.upright - other_origin) * (size / other_size), other.present
     times = np.linspace(0, other.frames - 1, clip.frames)
     fitted = np.repeat(run.opening_pose()[None], clip.frames, axis=0)

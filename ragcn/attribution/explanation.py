@@ -11,7 +11,6 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from ragcn.attribution import storage
-from ragcn.attribution.axes import labelled as labelled
 from ragcn.attribution.top import Top
 from ragcn.core.clip import Clip
 from ragcn.core.config import Config
@@ -20,7 +19,7 @@ from ragcn.core.files import PathLike
 from ragcn.nn.activation import activation_map
 
 GROUPINGS = ("joint", "part")
-_MISSED_SUM = 0.05
+MISSED_SUM = 0.05
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,6 +54,7 @@ class Explanation:
         measured: For methods that delete joints: the effect of deleting each "joint" and each "part" for the whole
             clip, as (body, joint) and (body, part). Such effects do not add up, so `totals` reads these.
         repairs: Sentences that say what the model repaired in the clip before it looked at it.
+        layer: The layer that a layer method was asked for. None is the last feature map.
     """
 
     clip: Clip
@@ -80,6 +80,7 @@ class Explanation:
     inputs: xr.DataArray | None = None
     measured: Mapping[str, NDArray[np.float32]] = field(default_factory=dict)
     repairs: tuple[str, ...] = ()
+    layer: int | str | None = None
 
     def __post_init__(self) -> None:
         maps = [each.data for each in (self.score, self.streams) if each is not None]
@@ -104,15 +105,24 @@ class Explanation:
     @property
     def missed_sum(self) -> bool:
         """Whether the scores miss the change in the logit, which they should add up to, by more than 5%."""
-        return (self.convergence_error or 0) > _MISSED_SUM
+        return (self.convergence_error or 0) > MISSED_SUM
 
     @property
     def caveats(self) -> tuple[str, ...]:
         """Sentences that belong on every picture of this map."""
-        missed = (
-            [f"The {self.method} scores miss their sum by {self.convergence_error:.0%}."] if self.missed_sum else []
-        )
-        return (*missed, *self.repairs)
+        missed = f"The {self.method} scores miss their sum by {self.convergence_error or 0:.0%}."
+        return (*([missed] if self.missed_sum else []), *self._disagreement(), *self.repairs)
+
+    def _disagreement(self) -> list[str]:
+        """Deleting one joint tears a limb apart, which can have the opposite effect to deleting the limb."""
+        if "part" not in self.measured:
+            return []
+        whole = self.totals("part").sum()
+        part = str(whole.abs().idxmax())
+        drawn = float(self.score.to_numpy()[:, :, list(self.clip.skeleton.parts[part])].sum())
+        if drawn * whole[part] >= 0:
+            return []
+        return [f"{self.method} gives the {part} {whole[part]:+.2f} as a whole, but {drawn:+.2f} piece by piece."]
 
     def activated(self, delta: float | None = None) -> xr.DataArray:
         """Mark the cells that score above a share of their map's peak (Eq. 4).
@@ -210,7 +220,7 @@ class Explanation:
     def _facts(self) -> dict[str, str]:
         top = self.top()
         facts = {
-            "method": self.method,
+            "method": self.method + ("" if self.layer is None else f" at layer {self.layer}"),
             "target": self.target + (f" rather than {self.against}" if self.against else ""),
             "model": self.model + (f", stream {self.stream}" if self.stream else ""),
             "clip": self.clip.name + (" (simulated)" if self.clip.simulated else ""),

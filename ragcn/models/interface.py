@@ -141,6 +141,10 @@ class Adapter(ABC):
         """The model, run with predicted masks at this threshold. One that cannot be is returned as it is."""
         return self.model
 
+    def repaired(self, clip: Clip) -> Clip:
+        """The clip as the model looks at it, after any repairs."""
+        return clip
+
     def locate(self, clip: Clip) -> tuple[Positions, float]:
         """The point that the network sees as zero in this clip, and the length that it sees as 1."""
         return np.zeros(clip.positions.shape[-1], np.float32), 1.0

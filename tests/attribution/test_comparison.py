@@ -150,3 +150,23 @@ def test_pictures_refuse_the_wrong_table(comparison, known):
     ]:
         with pytest.raises(RagcnError, match=message):
             plot(table)
+
+
+def test_the_verdict_names_the_sound_method_and_each_others_fault(make_clip):
+    torch.manual_seed(0)
+    clips = [make_clip(seed=seed) for seed in range(8)]
+    network = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(clips[0].positions.size, 3))
+    model = ragcn.attribution.CustomModel(network, clips[0].skeleton, "abc")
+
+    def backwards(model, clip, target):
+        return -explain(model, clip, "deeplift", target=target).score
+
+    def blind(_, clip, target):
+        return explain(model, clip, "deeplift", target=target)
+
+    verdict = compare(model, clips, ["deeplift", backwards, blind], jitters=1).verdict()
+    assert verdict.best == "deeplift" and "<p>Trust deeplift" in verdict._repr_html_()
+    assert "backwards: it is not clearly better than a random map." in verdict.text
+    assert "blind: it stays alike when the model's weights are shuffled." in verdict.text
+    with pytest.raises(RagcnError, match="at least 5 clips"):
+        compare(model, clips[:4], "deeplift", evidence="faithfulness").verdict()

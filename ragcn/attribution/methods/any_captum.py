@@ -60,7 +60,7 @@ def _by_layer(probe: Probe, kind: Any, layer: LayerName = None, **options: Any) 
         return _call(kind(term, view.tap), probe.joints.requires_grad_(), defaults | options).sum(dim=(0, 1))
 
     baseline = _baseline_name(question, defaults, options)
-    return question.answer(kind.__name__, at_layer(question, layer, run), baseline=baseline, unit=None)
+    return question.answer(kind.__name__, at_layer(question, layer, run), layer=layer, baseline=baseline, unit=None)
 
 
 def _by_deletion(question: Question, build: Callable[..., Any], by: str | None = None, **options: Any) -> Explanation:

@@ -24,7 +24,7 @@ def cam(question: Question, layer: LayerName = None) -> Explanation:
         if question.adapter.streams:
             own = run.cams(question.direction.expand(question.adapter.streams, -1))
             streams = labelled(question.on_clip(own), question.clip)
-    return question.answer("cam", score, streams=streams, bias=question.logit - float(score.sum()))
+    return question.answer("cam", score, streams=streams, layer=layer, bias=question.logit - float(score.sum()))
 
 
 def grad_cam(question: Question, layer: LayerName = None) -> Explanation:
@@ -36,4 +36,4 @@ def grad_cam(question: Question, layer: LayerName = None) -> Explanation:
         weights = (gradient * visible).sum(dim=(1, 2)) / visible.sum().clamp(min=1)
         return torch.tensordot(weights, activation, dims=1) * visible
 
-    return question.answer("grad_cam", at_layer(question, layer, by_channel))
+    return question.answer("grad_cam", at_layer(question, layer, by_channel), layer=layer)

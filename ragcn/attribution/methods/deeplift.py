@@ -51,8 +51,8 @@ def deeplift(questions: Sequence[Question]) -> list[Explanation]:
     ]
     if any((each.convergence_error or 0) > 0.02 for each in found):
         warnings.warn(
-            f"DeepLift does not add up on {first.adapter.model.name!r}. It has no rule for attention, or for any "
-            "other product of two values that depend on the clip. integrated_gradients needs none.",
+            f"DeepLift does not add up on {first.adapter.model.name!r}. It has no rule for attention, angles, or "
+            "other functions of several values that depend on the clip. integrated_gradients needs none.",
             stacklevel=2,
         )
     return found

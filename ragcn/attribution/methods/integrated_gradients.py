@@ -33,7 +33,7 @@ class _Path:
 
     def add(self, place: float, logit: float, gradient: Tensor) -> None:
         self.logits[place], self.gradients[place] = logit, gradient
-        self.slopes[place] = float((gradient * self.change).sum())
+        self.slopes[place] = float((gradient * self.change).nansum())  # a missing joint may have no gradient
 
     def next_places(self, tolerance: float, max_steps: int) -> list[float]:
         """The middle of the step that adds most to the error, or nothing if the sum is close enough."""

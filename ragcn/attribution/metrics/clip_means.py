@@ -25,13 +25,15 @@ def summarize(table: pd.DataFrame) -> pd.DataFrame:
     if "value" not in table:
         return table
     keys = [column for column in table.columns if column not in ("clip", "label", "value")]
-    rows = [(*key, *_interval(group["value"].dropna().to_numpy())) for key, group in table.groupby(keys, sort=False)]
+    rows = [
+        (*key, *mean_and_interval(group["value"].dropna().to_numpy())) for key, group in table.groupby(keys, sort=False)
+    ]
     summary = pd.DataFrame(rows, columns=[*keys, "mean", "low", "high", "clips"])
     summary.attrs = table.attrs
     return summary
 
 
-def _interval(values: np.ndarray) -> tuple[float, float, float, int]:
+def mean_and_interval(values: np.ndarray) -> tuple[float, float, float, int]:
     if len(values) < 2:
         return values[0] if len(values) else np.nan, np.nan, np.nan, len(values)
     if not np.ptp(values):

@@ -16,6 +16,7 @@ from ragcn.attribution.metrics.agreement import Map, Record, agreement
 from ragcn.attribution.metrics.clip_means import summarize
 from ragcn.attribution.metrics.clip_tables import of_clip, tidy
 from ragcn.attribution.metrics.deletion import Deletion
+from ragcn.attribution.metrics.verdict import Verdict
 from ragcn.attribution.progress import Progress, Report, showing
 from ragcn.attribution.question import MOST, Request
 from ragcn.attribution.streams import coverage, stream_maps
@@ -71,6 +72,14 @@ class Comparison:
             A row for each method and a column for each metric.
         """
         return summarize(self.scores).pivot_table("mean", "method", "metric", sort=False)
+
+    def verdict(self) -> Verdict:
+        """Say which method's maps to trust for this model and these clips.
+
+        Returns:
+            The answer in words, and a table of the tests that each method passed.
+        """
+        return Verdict.of(self.scores)
 
     def __repr__(self) -> str:
         return f"<Comparison of {self.scores.attrs['source']} clips>\n{self.means().round(3)}"

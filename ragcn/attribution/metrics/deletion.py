@@ -8,6 +8,7 @@ from jaxtyping import Float
 from torch import Tensor
 
 from ragcn.attribution.question import Question
+from ragcn.inference import check_finite
 
 AT_ONCE = 32  # variants handed to the model together
 
@@ -34,7 +35,9 @@ class Deletion:
         if new:
             moving, still = self.question.clip.upright, self._baseline.positions
             clips = (self._baseline.with_positions(share * moving + (1 - share) * still) for share in new.values())
-            self._known.update(zip(new, self.question.run.rerun(clips)[:, self.question.output], strict=True))
+            found = self.question.run.rerun(clips)[:, self.question.output]
+            check_finite(self.question.adapter.model, f"{self.question.clip.name}, with joints deleted", found)
+            self._known.update(zip(new, found, strict=True))
             self.question.request.progress.advance(len(new))
         return torch.stack([self._known[key] for key in keys])
 

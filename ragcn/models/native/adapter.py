@@ -16,8 +16,8 @@ from ragcn.models.native.run import NativeRun
 from ragcn.nn.model import RAGCN
 from ragcn.nn.prepare import Batch
 
-# First-layer activations in one batch. The backward pass keeps about 150 times as many: 0.1 GB and 2.4 GB.
-_CPU_BATCH_VALUES, _GPU_BATCH_VALUES = 160_000, 4_000_000
+# First-layer activations in one batch. The backward pass keeps about 150 times as many: 0.25 GB and 2.4 GB.
+_CPU_BATCH_VALUES, _GPU_BATCH_VALUES = 400_000, 4_000_000
 
 
 class NativeAdapter(Adapter):
@@ -39,12 +39,10 @@ class NativeAdapter(Adapter):
         return in_order(batches, torch.empty(0, self.streams * self.model.streams[0].classifier.in_features))
 
     def runs(self, clips: Iterable[Clip], for_cam: bool = False) -> Iterator[dict[int, Run]]:
-        waiting: dict[int, Clip] = {}
-        noted = (waiting.setdefault(index, clip) for index, clip in enumerate(clips))
-        for done in run_batches(self.model, map(self.model.prepare, noted)):
+        for done in run_batches(self.model, map(self.model.prepare, clips)):
             logits, masks = done.logits.float().cpu(), done.output.masks.cpu()
             yield {
-                index: NativeRun(self.model, waiting.pop(index), done, row, logits[row], masks[row])
+                index: NativeRun(self.model, done, row, logits[row], masks[row])
                 for row, index in enumerate(done.indices)
             }
 
@@ -68,6 +66,9 @@ class NativeAdapter(Adapter):
 
     def with_masks(self, delta: float | None = None) -> RAGCN:
         return self.model.with_settings(delta=delta, masks="predicted") if self.can_mask else self.model
+
+    def repaired(self, clip: Clip) -> Clip:
+        return self.model.prepare(clip).repaired
 
     def locate(self, clip: Clip) -> tuple[Positions, float]:
         prepared = self.model.prepare(clip)

@@ -11,6 +11,7 @@ from jaxtyping import Bool, Float
 from torch import Tensor, nn
 
 from ragcn.core.clip import Clip, Positions
+from ragcn.core.config import FRAMES_PER_STEP
 from ragcn.core.errors import check_choice
 from ragcn.models.interface import Cells, Joints, LayerName, LayerView, Run
 from ragcn.models.native.batching import Pass, answer
@@ -26,10 +27,10 @@ class NativeRun(Run):
     """Gradient methods attribute to the input features. On raw positions they would cancel from frame to frame,
     because each position enters two displacements with opposite signs."""
 
-    def __init__(self, model: RAGCN, clip: Clip, done: Pass, row: int, logits: Tensor, masks: Tensor) -> None:
-        self.model, self.clip, self.logits, self._done, self._row = model, clip, logits, done, row
+    def __init__(self, model: RAGCN, done: Pass, row: int, logits: Tensor, masks: Tensor) -> None:
+        self.model, self.logits, self._done, self._row = model, logits, done, row
         self.prepared = done.prepared[row]
-        self.repairs = self.prepared.repairs
+        self.clip, self.repairs = self.prepared.clip, self.prepared.repairs
         self.masks: Float[Tensor, "stream frame body joint"] = masks[:, :, : self.prepared.present.shape[1]]
 
     def rerun(self, variants: Iterable[Clip]) -> Float[Tensor, "clip output class_"]:
@@ -42,19 +43,18 @@ class NativeRun(Run):
         kinds, present = self.model.config.features, self.prepared.present
         scores = (gradients * changes).sum(dim=0).unflatten(-1, (len(kinds), -1)).sum(dim=-1).movedim(-1, 0)
         # Only the authors' checkpoints score a missing joint. What moves in its features is the centre joint.
-        scores[..., self.model.skeleton.center] += (scores * ~present).sum(dim=-1)
-        return dict(zip((_INPUT_KINDS[kind] for kind in kinds), self._trace_back(scores), strict=True))
+        absent = ~present.any(dim=0)
+        astray = (scores * absent).sum(dim=-1)
+        scores = scores * ~absent
+        scores[..., self.model.skeleton.center] += astray
+        own = self._spread(self._even_within_steps(scores), gaps=True)
+        return dict(zip((_INPUT_KINDS[kind] for kind in kinds), own, strict=True))
 
-    def _trace_back(self, scores: Float[Tensor, "n frame body joint"]) -> Float[Tensor, "n own_frame own_body joint"]:
-        """Share each score among the cells that its position was interpolated from, by the route's transpose."""
-        raw = self.prepared.raw.expand(len(scores), -1, -1, -1, -1).clone().requires_grad_()
-        with torch.enable_grad():
-            (shares,) = torch.autograd.grad(self.prepared.transform(raw)[..., 0], raw, scores)
-        shares = shares[..., 0] * self.prepared.size
-        # With open gaps, resampling lets a little fall on missing frames. The joint's other frames take that over.
-        used = torch.from_numpy(self.prepared.used)
-        astray = (shares * ~used).sum(dim=1, keepdim=True)
-        return (shares + astray / used.sum(dim=0).clamp(min=1)) * used
+    def _even_within_steps(self, scores: Float[Tensor, "n frame body joint"]) -> Float[Tensor, "n frame body joint"]:
+        """The strided layers weigh a frame by its place in its step of four, which says nothing about the clip."""
+        inside = (torch.arange(scores.shape[1]) < self.prepared.extent).view(-1, FRAMES_PER_STEP, 1, 1)
+        sums = scores.unflatten(1, (-1, FRAMES_PER_STEP)).sum(dim=2, keepdim=True)
+        return (sums * inside / inside.sum(dim=1, keepdim=True).clamp(min=1)).flatten(1, 2)
 
     @torch.no_grad()
     def cams(self, directions: Float[Tensor, "part class_"]) -> Float[Tensor, "part frame body joint"]:
@@ -72,10 +72,17 @@ class NativeRun(Run):
         """A frame that straddles two steps counts as seen if either was, because it shares in the scores of both."""
         return (self.prepared.spread((self.masks > 0).float()) > 0) & torch.from_numpy(self.clip.present)
 
-    def _spread(self, scores: Float[Tensor, "*any step body joint"]) -> Float[Tensor, "*any own_frame own_body joint"]:
-        """Onto the clip's own frames. The sum is kept, but for what lies on padding."""
+    def _spread(
+        self, scores: Float[Tensor, "*any step body joint"], gaps: bool = False
+    ) -> Float[Tensor, "*any own_frame own_body joint"]:
+        """Onto the clip's own frames. The sum is kept, but for what lies on padding.
+
+        With `gaps`, a missing joint's score goes to the frames that it was filled in from.
+        """
         steps = scores.shape[-3] * self.prepared.extent / len(self.prepared.present)
-        return self.prepared.spread(scores) * (steps * self.prepared.bodies / (self.clip.frames * self.clip.bodies))
+        return self.prepared.spread(scores, gaps=gaps) * (
+            steps * self.prepared.bodies / (self.clip.frames * self.clip.bodies)
+        )
 
     def opening_pose(self) -> Positions:
         return self.prepared.opening_pose

@@ -101,9 +101,12 @@ def _plain_logits(entries: Sequence[Entry]) -> Float[Tensor, "clip class_"]:
 
 
 def _has_map(entry: Entry) -> bool:
+    if entry.joints.shape in entry.model.mapless:
+        return False
     try:
         entry.map_site()
     except (RagcnError, RuntimeError, IndexError):  # the last two if the network cannot take this clip
+        entry.model.mapless.add(entry.joints.shape)
         return False
     return True
 

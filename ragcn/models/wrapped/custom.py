@@ -73,6 +73,7 @@ class CustomModel(nn.Module):
         self.modality, self.axes = modality, None if axes is None else Axes.parse(axes)
         self.name = name or type(network).__name__
         self.surveyed: dict[tuple[object, object], Any] = {}  # where its feature maps were found
+        self.mapless: set[torch.Size] = set()  # the shapes of clips for which none was
 
     @property
     def device(self) -> torch.device:
@@ -111,9 +112,8 @@ class CustomModel(nn.Module):
             batch = torch.stack(list(joints)).to(self.device)
             return self.to_input(batch) if callable(self.to_input) else batch
         chosen = cast(Sequence[Route], routes or [self.preset.route(each) for each in joints])
-        return torch.stack([route.convert(each.cpu()) for route, each in zip(chosen, joints, strict=True)]).to(
-            self.device
-        )
+        inputs = [route.convert(each.cpu()) for route, each in zip(chosen, joints, strict=True)]
+        return torch.stack(inputs).contiguous().to(self.device)
 
     def forward(
         self, joints: Sequence[Tensor] | Joints, routes: Sequence[Route | None] | None = None

@@ -35,7 +35,8 @@ class Placement:
 
 def stride_between(frames: int, steps: int) -> int | None:
     """The stride that turns so many frames into so many steps, rounding up or down, if there is one."""
-    return next((stride for stride in _STRIDES if steps in (-(-frames // stride), frames // stride)), None)
+    rounded_up = [stride for stride in _STRIDES if steps == -(-frames // stride)]
+    return next(iter(rounded_up or [stride for stride in _STRIDES if steps == frames // stride]), None)
 
 
 def _unstride(scores: Float[Tensor, "step body joint"], frames: int) -> Float[Tensor, "frame body joint"]:

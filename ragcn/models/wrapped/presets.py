@@ -74,9 +74,10 @@ def _agcn(joints: Positions, modality: Step) -> Route:
 def _ctr_gcn(joints: Positions, modality: Step) -> Route:
     table = poses.cleaned(joints)
     present, first = _present(joints, table).any(dim=2, keepdim=True), int((table[:, 0] >= 0).argmax())
-    cut = len(table) // 40
-    kept = torch.eye(len(table))[cut : len(table) - cut]
-    sampling = F.interpolate(kept.T[None], _CTR_GCN_FRAMES, mode="linear")[0].T
+    cut = len(table) // 40  # a crop to the middle 95%
+    kept = len(table) - 2 * cut
+    places = cut + ((torch.arange(_CTR_GCN_FRAMES).double() + 0.5) * kept / _CTR_GCN_FRAMES - 0.5).clamp(0, kept - 1)
+    sampling = (1 - (places[:, None] - torch.arange(len(table))).abs()).clamp(min=0).float()
 
     def finish(x: Poses) -> Tensor:
         centred = (x - x[first, 0, SPINE_MID]) * present

@@ -103,8 +103,9 @@ class WrappedRun(Run):
         by_movement = (from_then_on * movements).sum(dim=(0, -1))
         cancels_less = by_movement.abs().sum() < 0.95 * by_position.abs().sum()
         # An offset that is there from the start, as against a baseline of zeros, is not a movement.
-        starts_alike = not changes.gather(1, present.byte().argmax(dim=0).expand(changes[:, :1].shape)).any()
-        return {"movement": by_movement} if cancels_less and starts_alike else {"position": by_position}
+        offsets = by_movement.gather(0, present[..., 0].byte().argmax(dim=0, keepdim=True))
+        is_movement = offsets.abs().sum() <= 0.2 * by_movement.abs().sum()
+        return {"movement": by_movement} if cancels_less and is_movement else {"position": by_position}
 
     def cams(self, directions: Float[Tensor, "part class_"]) -> Float[Tensor, "part frame body joint"]:
         heads, row = (self._heads, self._row) if self._heads else ([Head.of([each]) for each in self.entries], 0)

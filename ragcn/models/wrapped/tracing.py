@@ -13,6 +13,7 @@ from ragcn.models.wrapped.placement import Placement
 
 _NUDGE = 1e-3  # of the clip's extent: well above rounding, and too small to change a ranking of bodies
 _FAINT = 0.05  # weaker responses come from centring or scaling by the whole clip
+_MOST_POSES = 5000  # each is nudged in turn, so the time grows with their square
 _DIRECTION = torch.tensor([1.0, 0.8, 0.6])
 
 
@@ -38,6 +39,8 @@ class _Nudger:
 @torch.no_grad()
 def trace(convert: Callable[[Tensor], object], joints: Tensor, skeleton: Skeleton) -> Placement:
     """`convert` turns one clip's (frame, body, joint, coord) into the network's input."""
+    if joints.shape[0] * joints.shape[1] > _MOST_POSES:
+        raise _unknown(f"the clip has more than {_MOST_POSES:,} frames over all its bodies")
     nudger = _Nudger(convert, joints)
     body = int(nudger.present.sum(dim=0).argmax())
     frames = nudger.present[:, body].nonzero()[:, 0]
@@ -47,7 +50,8 @@ def trace(convert: Callable[[Tensor], object], joints: Tensor, skeleton: Skeleto
     reach = np.nan_to_num(skeleton.hops[skeleton.center], posinf=0) + 1
     joint = int((joints[:, body].any(dim=-1).sum(dim=0).numpy() * reach).argmax())
 
-    early, late = (_reached(nudger.response(half, body, joint)) for half in frames.tensor_split(2))
+    stretches = (frames[len(frames) * place // 4 :][: -(-len(frames) // 10)] for place in (1, 2))
+    early, late = (_reached(nudger.response(stretch, body, joint)) for stretch in stretches)
     differences = [int((first ^ second).sum()) for first, second in zip(early, late, strict=True)]
     if not any(differences):
         raise _unknown("no axis of its result runs over frames")
