@@ -30,10 +30,9 @@ _STAND_INS = {
         }.items()
     },
 }
-# An animation rig names each joint after the bone that starts there, so its "shoulder" is the collarbone's inner end.
+# An animation rig names each joint after the bone that starts there.
 _RIG = {
-    "shoulder": "clavicle",
-    **dict.fromkeys(["arm", "upperarm", "uparm"], "shoulder"),
+    **dict.fromkeys(["arm", "upperarm", "uparm", "shldr"], "shoulder"),
     **dict.fromkeys(["forearm", "lowerarm", "lowarm"], "elbow"),
     "hand": "wrist",
     **dict.fromkeys(["upleg", "upperleg", "thigh"], "hip"),
@@ -71,8 +70,11 @@ def anatomical_keys(names: Sequence[str]) -> list[str]:
         meanings["hip"] = "pelvis"
     for letter, side in _SIDES.items():
         meanings |= {letter + marker: side + joint for marker, joint in _MARKERS.items()}
-        if f"{side}elbow" not in keys and any(side + bone in keys for bone in _RIG if _RIG[bone] == "elbow"):
+        rigged = {joint for bone, joint in _RIG.items() if side + bone in keys}
+        if "elbow" in rigged and f"{side}elbow" not in keys:
             meanings |= {side + bone: side + joint for bone, joint in _RIG.items()}
+            if "shoulder" in rigged:  # the upper arm starts there, and the rig's "shoulder" is the collarbone
+                meanings[f"{side}shoulder"] = f"{side}clavicle"
     return [meanings.get(key, key) for key in keys]
 
 

@@ -1,4 +1,7 @@
-"""BVH animations: a hierarchy of joints, then the rotations and translations of each frame."""
+"""BVH animations: a hierarchy of joints, then the rotations and translations of each frame.
+
+It is parsed here because the libraries that we tried refuse translations below the root, or pin their dependencies.
+"""
 
 import re
 from collections.abc import Iterator
@@ -96,7 +99,7 @@ def _positions(joints: list[_Joint], motion: NDArray[np.float64]) -> NDArray[np.
             for channel in joint.channels:
                 axis = "xyz".index(channel[0])
                 if channel.endswith("position"):
-                    shift[:, axis] = next(columns)  # in place of the offset, as Blender and MotionBuilder read it
+                    shift[:, axis] = next(columns)  # in place of the offset, as Blender reads it
                 else:
                     orientation = orientation @ _rotation(axis, np.radians(next(columns)))
             positions[:, at] = origin + (inherited @ shift[..., None])[..., 0]

@@ -18,7 +18,7 @@ _FILLERS = {"pos", "position", "coord", "coordinate"}
 _UNITS = {"m", "cm", "mm", "px"}
 _BRACKETED_UNIT = re.compile(r"[(\[]\s*[^\W\dxyzXYZ][^)\]]*[)\]]\s*$|\([^)]*px\)\s*$")
 _BODY_WORDS = {"p", "person", "b", "body", "skeleton", "player", "actor"}
-_JOINT_WORDS = ("joint", "keypoint", "landmark", "bodypart", "marker", "node")
+_JOINT_WORDS = ("joint", "keypoint", "landmark", "bodypart", "marker", "node", "part")
 
 
 def _spellings(stems: Sequence[str], endings: Sequence[str]) -> tuple[str, ...]:
@@ -41,13 +41,13 @@ _CLIP = (
 )
 _ROLES = {
     "frame": _spellings(["frame"], ("", "idx", "index", "id", "number", "num", "no", "nr", "s")),
-    "time": _spellings(("time", "timestamp", "t", "seconds"), ("", "s", "ms", "sec", "seconds", "us", "usec", "ns")),
+    "time": _spellings(("time", "timestamp", "t", "seconds", "timespan"), ("", "s", "ms", "sec", "seconds", "us", "usec", "ns")),
     "body": [
         f"{word}{end}"
         for word in ("body", "person", "track", "tracking", "individual", "player", "actor", "skeleton")
         for end in ("", "id", "idx", "index", "s")
     ],
-    "joint": (*_spellings(_JOINT_WORDS, ("name", "", "s", "type", "id", "idx", "index")), "name", "part", "id"),
+    "joint": (*_spellings(_JOINT_WORDS, ("name", "", "s", "type", "id", "idx", "index")), "name", "id"),
     "label": LABEL,
     "subject": SUBJECT,
     "split": ("split", "subset", "partition"),

@@ -9,9 +9,9 @@ from ragcn.core.errors import RagcnError
 from ragcn.core.layouts import LAYOUTS
 from ragcn.core.skeleton import Skeleton
 
-_POSE = 33 * 4
-# MediaPipe's pose alone, then with two hands, then with the face and two hands.
-MEDIAPIPE_WIDTHS = (_POSE, _POSE + 2 * 21 * 3, _POSE + 468 * 3 + 2 * 21 * 3)
+_POSE, _HANDS = 33 * 4, 2 * 21 * 3
+# MediaPipe's pose alone, then with the hands, then with a face of either size too.
+MEDIAPIPE_WIDTHS = (_POSE, _POSE + _HANDS, _POSE + 468 * 3 + _HANDS, _POSE + 478 * 3 + _HANDS)
 
 
 def unflatten(

@@ -99,9 +99,11 @@ def _by_number(points: Sequence[str], declared: Skeleton | None) -> Match | None
     fitting = [numbered for numbered in series.values() if len(numbered) in sizes]
     numbered = max(fitting or series.values(), key=len, default={})
     if sum(len(other) == len(numbered) for other in fitting) > 1:
+        if not declared:  # such as two hands, which a layout of the file's own keeps together
+            return None
         raise RagcnError(
             f"several series of {len(numbered)} joints are numbered ({', '.join(map(str.strip, series))}). Say which "
-            "to read, as in columns={'positions': [the columns of one series]}, with skeleton set to its layout."
+            "to read, as in columns={'positions': [the columns of one series]}."
         )
     if len(numbered) == _POSE_THEN_FACE and 33 in sizes:
         numbered = dict(sorted(numbered.items())[:33])
