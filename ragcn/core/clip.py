@@ -1,6 +1,7 @@
 """One recorded action."""
 
 import copy
+import hashlib
 import math
 from collections.abc import Iterable
 from typing import Any, Self
@@ -59,6 +60,7 @@ class Clip:
     """
 
     facing: str | None = None
+    origin: str | None = None  # the digest of the recording that this clip was made from
     unoccluded: Positions | None = None  # set by `ragcn.degrade`: the positions before it hid any
 
     def __init__(
@@ -142,6 +144,11 @@ class Clip:
         return ~np.isnan(self.positions[..., 0])
 
     @property
+    def digest(self) -> str:
+        """A name for the recording, which is equal for equal positions and is kept by a degraded or mapped copy."""
+        return self.origin or hashlib.sha256(np.ascontiguousarray(self.positions).data).hexdigest()[:20]
+
+    @property
     def upright(self) -> Positions:
         """The positions turned so that y is up and the camera is towards -z. Models and pictures use these."""
         return turn_upright(self.positions, self.up, self.facing)
@@ -157,6 +164,7 @@ class Clip:
         """
         changed = copy.copy(self)
         changed.positions, changed.unoccluded = positions, None
+        changed.origin = self.digest
         return changed
 
     def with_upright(self, positions: Positions) -> Self:

@@ -1,6 +1,6 @@
 """BVH animations: a hierarchy of joints, then the rotations and translations of each frame.
 
-It is parsed here because the libraries that we tried refuse translations below the root, or pin their dependencies.
+It is parsed here because pybvh refuses the many files that translate joints below the root.
 """
 
 import re
@@ -71,7 +71,7 @@ def _hierarchy(lines: Lines) -> list[_Joint]:
         elif keyword == "CHANNELS" and current is not None and all(_CHANNEL.fullmatch(w.lower()) for w in words[1:]):
             joints[current].channels = [word.lower() for word in words[1:]]
         elif keyword not in ("HIERARCHY", "{"):
-            raise RagcnError(f"line {line}: {' '.join([keyword, *words])[:60]!r} has no place in a BVH hierarchy.")
+            raise RagcnError(f"line {line}: {' '.join([keyword, *words])[:120]!r} has no place in a BVH hierarchy.")
     raise RagcnError("the file is cut short: it has no MOTION section.")
 
 

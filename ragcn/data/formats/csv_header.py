@@ -41,7 +41,9 @@ _CLIP = (
 )
 _ROLES = {
     "frame": _spellings(["frame"], ("", "idx", "index", "id", "number", "num", "no", "nr", "s")),
-    "time": _spellings(("time", "timestamp", "t", "seconds", "timespan"), ("", "s", "ms", "sec", "seconds", "us", "usec", "ns")),
+    "time": _spellings(
+        ("time", "timestamp", "t", "seconds", "timespan"), ("", "s", "ms", "sec", "seconds", "us", "usec", "ns")
+    ),
     "body": [
         f"{word}{end}"
         for word in ("body", "person", "track", "tracking", "individual", "player", "actor", "skeleton")

@@ -190,6 +190,7 @@ def _as_stills(contents: Contents, table_name: str) -> Contents:
     for clip in contents.clips:
         for frame in np.flatnonzero(clip.present.any(axis=(1, 2))):
             still = clip.with_positions(clip.positions[frame : frame + 1, clip.present[frame].any(axis=-1)])
+            still.origin = None  # each is a recording of its own
             still.name = clip.name if clip.frames == 1 else f"{clip.name}_{frame + 1}"
             stills.append(still)
             if clip.name in contents.splits:

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from ragcn.core.errors import RagcnError
 from ragcn.data.formats.csv_header import Header
-from ragcn.data.formats.delimited import Rows, is_number
+from ragcn.data.formats.delimited import Rows, is_number, to_number
 from ragcn.data.formats.timing import Indices
+from ragcn.data.names import folded
 
 
 class Levels(NamedTuple):
@@ -23,10 +24,10 @@ class Levels(NamedTuple):
         if column is None:
             return cls([""], np.zeros(rows.count, np.intp))
         texts = rows.texts(column)
-        spellings = {text: text.casefold() for text in dict.fromkeys(texts)}
-        index = {folded: at for at, folded in enumerate(dict.fromkeys(spellings.values()))}
-        first = {folded: text for text, folded in reversed(spellings.items())}
-        return cls([first[folded] for folded in index], np.array([index[spellings[text]] for text in texts]))
+        spellings = {text: folded(text).removesuffix(".") for text in dict.fromkeys(texts)}
+        index = {key: at for at, key in enumerate(dict.fromkeys(spellings.values()))}
+        first = {key: text for text, key in reversed(spellings.items())}
+        return cls([first[key] for key in index], np.array([index[spellings[text]] for text in texts]))
 
     def filled(self) -> "Levels":
         """The column without its blanks, if they stand for its only value, or for the one above as in merged cells."""
@@ -157,12 +158,11 @@ def _times(rows: Rows, column: int | None) -> NDArray[np.float64] | None:
     """Numbers in any unit, or seconds from dates such as 2024-05-01 12:00:00.033. None for anything else."""
     if column is None:
         return None
+    texts = rows.texts(column)
+    if sum(map(is_number, texts)) > len(texts) / 2:
+        return np.array([to_number(text, "") if is_number(text) else np.nan for text in texts])
     try:
-        return rows.numbers([column])[:, 0]
-    except RagcnError:
-        texts = [text.removesuffix("Z").partition("+")[0] for text in rows.texts(column)]
-    try:
-        dates = np.array(texts, "datetime64[us]")
+        dates = np.array([text.removesuffix("Z").partition("+")[0] for text in texts], "datetime64[us]")
     except ValueError:
         return None
     return (dates - dates[0]) / np.timedelta64(1, "s")

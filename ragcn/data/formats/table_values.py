@@ -15,7 +15,7 @@ from ragcn.data.formats.table_cuts import Levels
 from ragcn.data.formats.timing import Indices
 from ragcn.data.options import ReadOptions
 
-_SERIES = re.compile(r"(\D*)\d+")
+_SERIES = re.compile(r"(\D*)\d+(?:\.0*)?")
 _SAY_WHICH = (
     "Say what the columns hold, by name or by place from 0, as in columns={'label': 0, 'positions': slice(1, None)}, "
     "where the positions are each joint's values in turn."

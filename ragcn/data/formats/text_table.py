@@ -8,12 +8,13 @@ from ragcn.core.errors import RagcnError
 from ragcn.core.mapping import words
 from ragcn.data.formats.contents import Contents
 from ragcn.data.formats.csv_header import AXES, Header, interpret
-from ragcn.data.formats.delimited import Table, is_number, read_table
+from ragcn.data.formats.delimited import Table, is_number, read_table, to_number
 from ragcn.data.formats.table_clips import count_clips, read_rows
 from ragcn.data.options import ReadOptions
 from ragcn.data.storage.sources import File
 
 _HEADER_WITHIN = 50
+_SUMMARIES = ("total", "totals", "sum", "mean", "average")
 
 
 def read(file: File, options: ReadOptions) -> Contents:
@@ -52,7 +53,7 @@ def _open(table: Table, columns: Mapping[str, Any] | None) -> tuple[Table, Heade
 
 
 def _under(table: Table, row: int, columns: Mapping[str, Any] | None) -> tuple[Table, Header, str]:
-    """The rows of data under a header, without a row of units."""
+    """The rows of data under a header, without a row of units above them or of totals below."""
     header, rows = _interpreted(table, row, columns), table.below(row)
     width = max(at for at, name in enumerate(header.names) if name.strip()) + 1
     rows.check_width(max(header.known) + 1 if header.points else width, len(header.names))
@@ -61,6 +62,8 @@ def _under(table: Table, row: int, columns: Mapping[str, Any] | None) -> tuple[T
     no_frame = "frame" in header.roles and not re.search(r"\d", "".join(first))
     if header.points and len(rows.rows) > 1 and (no_values or no_frame):
         rows = rows.below(0)
+    if rows.count > 1 and rows.rows[-1][0].strip().lower() in _SUMMARIES and rows.rows[-1][0] != rows.rows[-2][0]:
+        rows = Table(rows.rows[:-1], rows.lines[:-1])
     return rows, header, table.place(row)
 
 
@@ -100,6 +103,6 @@ def _is_data(cells: Sequence[str]) -> bool:
 
 def _is_column_numbers(cells: Sequence[str]) -> bool:
     """The header that pandas gives an array, perhaps with some named columns beside it."""
-    numbers = [cell.strip() for cell in cells if cell.strip() and is_number(cell)]
-    counts_up = any(numbers == [str(start + at) for at in range(len(numbers))] for start in (0, 1))
+    numbers = [to_number(cell, "") for cell in cells if cell.strip() and is_number(cell)]
+    counts_up = any(numbers == list(range(start, start + len(numbers))) for start in (0, 1))
     return counts_up and len(numbers) > max(3, len(cells) / 2)
