@@ -8,6 +8,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import pandas as pd
 from matplotlib.figure import Figure
+from pandas.io.formats.style import Styler
 
 from ragcn.core.errors import RagcnError, check_type
 from ragcn.core.files import PathLike, atomic_path
@@ -76,6 +77,8 @@ def _writer(thing: Any) -> tuple[str, Sequence[str], _Writer]:
         return "a print figure", PRINT, _write_figure
     if isinstance(thing, pd.DataFrame | pd.Series):
         return "a table", TABLE, _write_table
+    if isinstance(thing, Styler):
+        return "a table", TABLE, _write_styled
     if isinstance(thing, Exporting):
         return "an explorer", PRINT + VIDEO + PAGE, _write_exported
     if hasattr(thing, "save_view"):
@@ -123,13 +126,18 @@ def _write_figure(figure: Figure, path: Path) -> None:
     figure.savefig(path, format=kind, dpi=PRINT_DPI, metadata=metadata[kind])
 
 
-def _write_table(table: pd.DataFrame | pd.Series, path: Path) -> None:
+def _write_table(table: pd.DataFrame | pd.Series, path: Path, printed: pd.DataFrame | None = None) -> None:
     known, frame = theme.recorded(table), pd.DataFrame(table)
     if path.suffix.lower() == ".tex":
-        text = tables.to_latex(frame, theme.stamp(known))
+        text = tables.to_latex(frame, theme.stamp(known), printed)
     else:
         text = tables.to_csv(frame, theme.stamp(known) if known else None)
     path.write_text(text, encoding="utf-8", newline="")
+
+
+def _write_styled(styled: Styler, path: Path) -> None:
+    table, printed = tables.unstyled(styled)
+    _write_table(table, path, printed)
 
 
 def _write_page(body: str, provenance: dict[str, str], path: Path) -> None:

@@ -5,31 +5,43 @@ import io
 import re
 import unicodedata
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 # Letters that plain pdfLaTeX lacks, by the names that it has for them.
-_GREEK = {letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδεηθκμπρστφω"} | {
-    "λ": "lambda",
-    "Δ": "Delta",
-}
+_GREEK = {letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδεζηθικμνξπρστυφχψω"}
+_GREEK |= {letter: unicodedata.name(letter).split()[-1].capitalize() for letter in "ΓΔΘΞΠΣΦΨΩ"}
+_GREEK |= {"λ": "lambda", "Λ": "Lambda"}
+_SYMBOLS = {"±": "pm", "×": "times", "≤": "le", "≥": "ge", "≈": "approx", "≠": "ne", "∞": "infty", "→": "to"}
+_SYMBOLS |= {"↑": "uparrow", "↓": "downarrow"}
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}  # these would change a preceding \\ or rule
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "`": r"\textasciigrave{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-    | {"±": r"$\pm$", "×": r"$\times$", "−": "$-$", "≤": r"$\le$", "≥": r"$\ge$", "→": r"$\to$"}
-    | {letter: f"$\\{name}$" for letter, name in _GREEK.items()}
+    | {"−": "$-$"}
+    | {letter: f"$\\{name}$" for letter, name in (_GREEK | _SYMBOLS).items()}
 )
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?\d*\.?\d+(e[+-]?\d+)?")
 
 
-def to_latex(table: pd.DataFrame, comment: str) -> str:
+def to_latex(table: pd.DataFrame, comment: str, printed: pd.DataFrame | None = None) -> str:
+    """Write a booktabs `tabular`.
+
+    Args:
+        table: The table.
+        comment: One line for the top of the file.
+        printed: The text of each cell, for a table whose style has already formatted it.
+
+    Returns:
+        The LaTeX source.
+    """
     header, columns = _split(table)
     numeric = [pd.api.types.is_numeric_dtype(column) and column.dtype != bool for column in columns]
-    cells = [_latex_column(column) for column in columns]
+    cells = [_latex_column(column) for column in (columns if printed is None else _split(printed)[1])]
     lines = [
         f"% {comment}",
         r"% Needs \usepackage{booktabs}.",
@@ -45,7 +57,15 @@ def to_latex(table: pd.DataFrame, comment: str) -> str:
 
 
 def to_csv(table: pd.DataFrame, comment: str | None) -> str:
-    """The comment goes in a last column, since CSV has no comments that every reader skips."""
+    """Write CSV at full precision.
+
+    Args:
+        table: The table.
+        comment: A line for a last column, since CSV has no comments that every reader skips.
+
+    Returns:
+        The text of the file.
+    """
     header, columns = _split(table)
     rows = [*header, *map(list, zip(*(column.to_numpy() for column in columns), strict=True))]
     if comment:
@@ -54,6 +74,33 @@ def to_csv(table: pd.DataFrame, comment: str | None) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([_csv_cell(value) for value in row] for row in rows)
     return text.getvalue()
+
+
+def unstyled(styled: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Take what a pandas `Styler` shows.
+
+    Args:
+        styled: A styled table, such as `table.style.format("{:.1%}")`.
+
+    Returns:
+        The rows and columns that are not hidden: first their values, and then their text.
+    """
+    data = styled.data
+    rows = [row for row in range(len(data)) if row not in styled.hidden_rows]
+    columns = [column for column in range(data.shape[1]) if column not in styled.hidden_columns]
+    table = data.iloc[rows, columns]
+    if all(styled.hide_index_):
+        table = table.reset_index(drop=True)
+
+    def text(row: int, column: int) -> str | None:
+        value = data.iat[row, column]
+        if _is_missing(value):
+            return None
+        shown = str(styled._display_funcs[row, column](value))  # a Styler has no public way to give these
+        return shown.replace("-", "−") if isinstance(value, Real) else shown
+
+    cells = [[text(row, column) for column in columns] for row in rows]
+    return table, pd.DataFrame(cells, table.index, table.columns)
 
 
 def _split(table: pd.DataFrame) -> tuple[list[list[object]], list[pd.Series]]:

@@ -101,6 +101,13 @@ class Movie:
         return range(0, self.frames, math.ceil(self.fps / rate))
 
     def write_mp4(self, path: Path, comment: str) -> None:
+        """Write H.264 straight to a file. `viz.save` calls this.
+
+        Args:
+            path: The file.
+            comment: A line for its metadata.
+        """
+        # Not imageio_ffmpeg.write_frames: that ignores ffmpeg's exit status, so a full disk can pass for a saved file.
         frames = self._thinned(_MP4_RATE)
         images = self.images(frames)
         first = next(images)
@@ -121,6 +128,12 @@ class Movie:
             raise OSError(f"ffmpeg failed: {complaint.decode(errors='replace').strip()}")
 
     def write_gif(self, path: Path, comment: str) -> None:
+        """Write a looping GIF straight to a file. `viz.save` calls this.
+
+        Args:
+            path: The file.
+            comment: A line for its metadata.
+        """
         frames = self._thinned(_GIF_RATE)
         if len(frames) > MAX_GIF_FRAMES:
             raise RagcnError(f"A GIF holds up to {MAX_GIF_FRAMES} frames, and this needs {len(frames)}. Save as .mp4.")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError
+from viz.drawing.strays import without_strays
 
 MAX_FRAMES = 12
 Frames = int | Sequence[int] | None
@@ -91,7 +92,8 @@ def motion(clip: Clip) -> NDArray[np.float64]:
     """
     reach = max(1, round(clip.frames / 40))
     time = np.arange(clip.frames)
-    moved = clip.positions[np.minimum(time + reach, time[-1])] - clip.positions[np.maximum(time - reach, 0)]
+    positions = without_strays(clip.positions)
+    moved = positions[np.minimum(time + reach, time[-1])] - positions[np.maximum(time - reach, 0)]
     speed = np.sqrt(np.nansum(moved.astype(np.float64) ** 2, axis=(1, 2, 3)))
     return (speed - np.quantile(speed, 0.25)).clip(min=0)
 

@@ -14,7 +14,7 @@ from ragcn.core.errors import RagcnError
 from viz import theme
 from viz.drawing.lettering import text_width, two_digits, wrap
 
-__all__ = ["LINE", "MARGIN", "Bar", "Entry", "PageLayout", "mark_scale", "text_width", "wrap"]
+__all__ = ["LINE", "MARGIN", "Bar", "Entry", "PageLayout", "even_lines", "mark_scale", "text_width", "wrap"]
 
 MARGIN = 0.05
 LINE = 0.135  # the height of a line of text
@@ -145,7 +145,7 @@ class PageLayout:
             color: Its colour.
         """
         if text:
-            self.y -= self.paragraph(MARGIN, self.y - 0.02, text, self.width - 2 * MARGIN, color=color, lines=8) + 0.02
+            self.y -= self.paragraph(MARGIN, self.y - 0.02, text, self.width - 2 * MARGIN, color=color, lines=12) + 0.02
 
     def axes(self, left: float, top: float, width: float, height: float) -> Axes:
         """Add axes. This does not move `y`.
@@ -189,8 +189,7 @@ class PageLayout:
         Returns:
             The axes, in reading order.
         """
-        lines = math.ceil(len(titles) / across)
-        across = math.ceil(len(titles) / lines)
+        lines, across = even_lines(len(titles), across)
         width = (self.width - left - 0.12 + gap) / across - gap
         wrapped = [wrap(title, width + min(gap - 0.06, 0.2), bold=True, lines=2) for title in titles]
         above = LINE * (1 + max(title.count("\n") for title in wrapped)) + 0.04
@@ -253,6 +252,20 @@ class PageLayout:
         for axes, (left, top, wide, tall) in self._placed:
             axes.set_position((left / self.width, 1 + (top - tall) / height, wide / self.width, tall / height))
         return self.figure
+
+
+def even_lines(count: int, most: int) -> tuple[int, int]:
+    """Share panels evenly among the fewest lines.
+
+    Args:
+        count: How many panels there are.
+        most: The most that fit on a line.
+
+    Returns:
+        The number of lines, and of panels on a full one.
+    """
+    lines = math.ceil(count / max(1, most))
+    return lines, math.ceil(count / lines)
 
 
 def mark_scale(bar: Bar, **placing: Any) -> None:

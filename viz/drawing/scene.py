@@ -11,6 +11,7 @@ from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError, check_choice
 from ragcn.core.mapping import anatomical_keys
 from ragcn.core.skeleton import Skeleton
+from viz.drawing.strays import without_strays
 
 if TYPE_CHECKING:
     from ragcn.attribution.explanation import Explanation
@@ -67,12 +68,12 @@ class Scene:
         """Put other positions in this scene.
 
         Args:
-            upright: Upright positions, such as those of a degraded copy of the clip.
+            upright: Upright (frame, body, joint, coord) positions, such as those of a degraded copy of the clip.
 
         Returns:
-            Their points.
+            Their points. Strays are missing.
         """
-        return (_in_3d(upright) - self.origin) @ self.matrix
+        return (_in_3d(without_strays(upright)) - self.origin) @ self.matrix
 
     def camera(self, view: ViewLike = None) -> View:
         """Choose a camera. A 2D clip has only one.
@@ -103,8 +104,8 @@ def scene(source: "Clip | Explanation") -> Scene:
     """
     clip = source if isinstance(source, Clip) else source.clip
     flat = clip.positions.shape[-1] == 2
-    upright = _in_3d(clip.upright)
-    shown = np.flatnonzero(clip.present.any(axis=(1, 2)))
+    upright = _in_3d(without_strays(clip.upright))
+    shown = np.flatnonzero(np.isfinite(upright[..., 0]).any(axis=(1, 2)))
     sample = upright[shown[:: len(shown) // _SIZED_FRAMES + 1]] if len(shown) else np.zeros_like(upright[:1])
     tilt = np.eye(3) if flat else _levelling(sample, clip.skeleton)
     sample = sample @ tilt

@@ -99,8 +99,9 @@ class SkeletonArtist:
             Its two ends on the sheet.
         """
         shot = self.shots[row]
-        x, _, z = shot.scene.origin if shot.scene.flat else np.nanmean(shot.clip.upright, axis=(0, 1, 2))
-        through, above = shot.view.project(shot.scene.place(np.array([[x, height, z], [x, height + 1, z]])))
+        x, _, z = shot.scene.origin if shot.scene.flat else np.nanmedian(shot.clip.upright, axis=(0, 1, 2))
+        plumb = np.array([[[[x, height, z], [x, height + 1, z]]]])
+        through, above = shot.view.project(shot.scene.place(plumb))[0, 0]
         (start_x, start_y), up = self.at(row, through, centre), above - through
         xs = centre[0] + width * np.array([-0.5, 0.5])
         return np.column_stack([xs, start_y - (xs - start_x) * up[0] / max(up[1], np.linalg.norm(up) / 2)])

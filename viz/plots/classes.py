@@ -1,6 +1,5 @@
 """Results class by class: the atlas and the confusion matrix."""
 
-import math
 from itertools import groupby
 
 import numpy as np
@@ -16,7 +15,7 @@ from viz.drawing.captions import table_caption
 from viz.drawing.cells import BLANK, LABEL_PITCH, draw_cells, name_cells, shortened, widest
 from viz.drawing.colouring import by_part
 from viz.drawing.lettering import text_width
-from viz.drawing.page_layout import LINE, MARGIN, Bar, PageLayout
+from viz.drawing.page_layout import LINE, MARGIN, Bar, PageLayout, even_lines
 from viz.drawing.single_panel import check_axes, finish_axes, inches
 
 _GAP = 0.08
@@ -52,8 +51,7 @@ def atlas(shares: xr.DataArray, *, columns: int = 2, ax: Axes | None = None) -> 
     room = sheet.width - left - MARGIN + _GAP
     # Side by side where the joints, or failing that their parts, can still be named; else one under another.
     narrowest = joints * LABEL_PITCH / min(_parts(shares).values(), default=1)
-    lines = math.ceil(streams / max(1, int(room / (narrowest + _GAP))))
-    across = math.ceil(streams / lines)
+    lines, across = even_lines(streams, int(room / (narrowest + _GAP)))
     width = room / across - _GAP
     below = widest(_column_names(shares, width)[0])
     height = sheet.fitted(count * 0.125, lines, lines * (LINE + 0.08) + below + _LEGEND)

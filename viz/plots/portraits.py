@@ -20,7 +20,7 @@ from viz.drawing.colouring import HEAT, Row
 from viz.drawing.keyframes import Stretch, key_frames
 from viz.drawing.lettering import two_digits
 from viz.drawing.marks import SIGN_KEYS, legend_of
-from viz.drawing.page_layout import LINE, MARGIN, Bar, PageLayout
+from viz.drawing.page_layout import LINE, MARGIN, Bar, PageLayout, even_lines
 from viz.drawing.panels import Explanations
 from viz.drawing.picture import Picture
 from viz.drawing.portrait import draw_pose, draw_totals
@@ -219,8 +219,7 @@ def _gallery(
     picture: Picture, how: str, portraits: Sequence[_Portrait], bar: Bar | None, columns: int, view: ViewLike
 ) -> Figure:
     sheet = PageLayout(columns, f"{picture.title}, {how}", picture.facts)
-    lines = math.ceil(len(portraits) / _ACROSS[columns])
-    across = math.ceil(len(portraits) / lines)
+    lines, across = even_lines(len(portraits), _ACROSS[columns])
     width = (sheet.width - 2 * MARGIN) / across
     caveats = " ".join(picture.caveats)
     words = lines * 8 * LINE + 0.7 + 8 * LINE * bool(caveats)

@@ -15,11 +15,12 @@ from ragcn.core.errors import check_type
 from viz import theme
 from viz.drawing.cells import BLANK, LABEL_PITCH, draw_cells, name_cells, shortened, widest
 from viz.drawing.colouring import Row
-from viz.drawing.page_layout import LINE, MARGIN, PageLayout
+from viz.drawing.page_layout import LINE, MARGIN, PageLayout, even_lines
 from viz.drawing.picture import Picture
 from viz.drawing.single_panel import check_axes, finish_axes, inches
 
 _TIME_BINS = 150
+_ACROSS = {1: 2, 2: 5}
 _GAP = 0.08
 _TICKS = 0.21  # the room for the frame numbers under a panel
 _OUTLINE: dict[str, Any] = {"color": theme.INK, "linewidth": 0.6}
@@ -66,15 +67,14 @@ def timeline(
     bar = paint.scale, theme.DIVERGING, Normalize(-paint.limit, paint.limit)
     if ax is not None:
         _draw(ax, *panels[0], named=True)
-        ax.set_xlabel("frame", fontsize=theme.FONT_SIZE)
+        ax.set_xlabel("frame (activated cells are outlined)", fontsize=theme.FONT_SIZE)
         return finish_axes(ax, scores.title, outlined.provenance, bar=bar, warning=panels[0][0].warning)
 
     clip = explanation.clip
     sheet = PageLayout(columns, f"{scores.title} over time", outlined.facts)
     joints = _joint_names(clip)
     left = MARGIN + widest([*joints, *_part_names(clip)]) + 0.06
-    across = len(panels) if columns == 2 else min(2, math.ceil(len(panels) / 2))
-    lines = math.ceil(len(panels) / across)
+    lines, across = even_lines(len(panels), _ACROSS[columns])
     width = (sheet.width - left - 0.12 + _GAP) / across - _GAP
     caveats = " ".join(scores.caveats)
     words = lines * (4 * LINE + _TICKS) + 0.8 + 8 * LINE * bool(caveats)

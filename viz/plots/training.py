@@ -15,8 +15,8 @@ from viz.drawing.page_layout import PageLayout
 
 _PANELS = {
     "loss": "Loss",
-    "accuracy": "Accuracy on augmented training clips (%)",
-    "validation_accuracy": "Accuracy on validation clips (%)",
+    "accuracy": "Training accuracy, augmented (%)",
+    "validation_accuracy": "Validation accuracy (%)",
 }
 _STAGES = {
     **{f"stream {number}": theme.STREAMS[number] for number in (1, 2, 3, 4)},
@@ -44,7 +44,8 @@ def training_curves(history: pd.DataFrame, *, columns: int = 2) -> theme.PrintFi
         raise RagcnError("Expected the history of a run, as ragcn.read_history(folder) returns it.")
     sheet = PageLayout(columns, "", "")
     measures = [column for column in _PANELS if column in history]
-    panels = sheet.panels([_PANELS[column] for column in measures], 3 if columns == 2 else 1, left=0.4, gap=0.4)
+    across, height = (3, 1.5) if columns == 2 else (1, 1.1)
+    panels = sheet.panels([_PANELS[column] for column in measures], across, height, left=0.4, gap=0.4)
     stages = dict(list(history.groupby("stage", sort=False)))
     longest = max(map(len, stages.values()))
     every = math.ceil(longest / _MARKERS_ON_A_CURVE)
