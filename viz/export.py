@@ -81,8 +81,6 @@ def _writer(thing: Any) -> tuple[str, Sequence[str], _Writer]:
         return "a table", TABLE, _write_styled
     if isinstance(thing, Exporting):
         return "an explorer", PRINT + VIDEO + PAGE, _write_exported
-    if hasattr(thing, "save_view"):
-        return "an explorer", PRINT + VIDEO + PAGE, lambda explorer, path: explorer.save_view(path)
 
     # Imported here because they load torch, which figures and tables do not need.
     from ragcn.attribution.explanation import Explanation
@@ -176,7 +174,6 @@ def _write_movie(movie: Any, path: Path) -> None:
 
 
 def _write_explanation(explanations: Any, path: Path) -> None:
-    from viz.drawing.panels import listed
     from viz.plots.activated import activated_joints
     from viz.video import movie
 
@@ -185,6 +182,6 @@ def _write_explanation(explanations: Any, path: Path) -> None:
     elif path.suffix.lower() in VIDEO:
         _write_movie(movie(explanations), path)
     else:
-        from viz.interactive.player import write_page
+        from viz.interactive.player.page import page_of
 
-        write_page(listed(explanations), path)
+        path.write_text(page_of(explanations), encoding="utf-8")

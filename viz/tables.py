@@ -44,7 +44,7 @@ def to_latex(table: pd.DataFrame, comment: str, printed: pd.DataFrame | None = N
     cells = [_latex_column(column) for column in (columns if printed is None else _split(printed)[1])]
     lines = [
         f"% {comment}",
-        r"% Needs \usepackage{booktabs}.",
+        r"% Needs \usepackage{booktabs}, and \usepackage[T1]{fontenc} for some accented letters.",
         r"\begin{tabular}{" + "".join("r" if each else "l" for each in numeric) + "}",
         r"\toprule",
         *(" & ".join(map(_latex_text, names)) + r" \\" for names in header),
@@ -125,7 +125,8 @@ def _csv_cell(value: object) -> str:
 
 
 def _latex_text(value: object) -> str:
-    return re.sub("-(?=-)", "-{}", " ".join(str(value).split()).translate(_LATEX))
+    text = unicodedata.normalize("NFC", " ".join(str(value).split()))  # macOS stores accents apart from letters
+    return re.sub("-(?=-)", "-{}", text.translate(_LATEX))
 
 
 def _latex_column(column: pd.Series) -> list[str]:
@@ -142,6 +143,7 @@ def _latex_column(column: pd.Series) -> list[str]:
             return "--"
         if isinstance(value, bool) or not isinstance(value, Real):
             return _latex_text(value)
-        return (str(value) if isinstance(value, Integral) else f"{value:.{decimals}f}").replace("-", "$-$")
+        text = str(value) if isinstance(value, Integral) else f"{value:z.{decimals}f}"
+        return _latex_text(text.replace("-", "−").replace("inf", "∞"))
 
     return [cell(value) for value in column]

@@ -20,8 +20,9 @@ from ragcn.core.errors import RagcnError, check_range
 from viz import theme
 from viz.drawing.captions import once_each
 from viz.drawing.keyframes import Stretch
+from viz.drawing.lettering import text_width
 from viz.drawing.marks import legend_of
-from viz.drawing.page_layout import MARGIN, PageLayout, text_width
+from viz.drawing.page_layout import MARGIN, PageLayout
 from viz.drawing.panels import Explanations
 from viz.drawing.picture import Picture
 from viz.drawing.scene import Points, ViewLike

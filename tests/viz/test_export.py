@@ -186,3 +186,49 @@ def test_a_failed_save_keeps_the_old_file(cam, tmp_path, monkeypatch):
     with pytest.raises(ragcn.RagcnError, match=r"a\.mp4 could not be written: ffmpeg failed"):
         viz.save(cam, path)
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a shell script")
+def test_an_encoder_that_fails_at_the_end_is_noticed_though_the_librarys_writer_misses_it(cam, tmp_path, monkeypatch):
+    encoder = tmp_path / "encoder"
+    encoder.write_text("#!/bin/sh\ncat > /dev/null\necho 'No space left on device' >&2\nexit 1\n")
+    encoder.chmod(0o755)
+    monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", str(encoder))
+    with pytest.raises(ragcn.RagcnError, match=r"a\.mp4 could not be written: .*No space left"):
+        viz.save(cam, tmp_path / "a.mp4")
+
+    writer = imageio_ffmpeg.write_frames(str(tmp_path / "b.mp4"), (16, 16), codec="libx264")
+    writer.send(None)
+    writer.send(bytes(16 * 16 * 3))
+    writer.close()  # if this ever raises, the library's writer can replace our pipe
+
+
+@pytest.mark.parametrize("suffix", [".pdf", ".gif", ".html"])
+def test_a_failed_save_names_the_users_file(cam, suffix, tmp_path):
+    (tmp_path / f"a{suffix}").mkdir()
+    with pytest.raises(ragcn.RagcnError, match=f"a{suffix}") as caught:
+        viz.save(cam, tmp_path / f"a{suffix}")
+    assert "partial" not in str(caught.value)
+
+
+def test_a_styled_table_saves_as_it_shows(tmp_path):
+    table = pd.DataFrame({"accuracy": [0.9346, -0.5, np.nan], "secret": 1}, pd.Index(["a-b", "c", "d"], name="run"))
+    styled = theme.record(table, model="m").style.format("{:.1%}").hide(["secret"], axis="columns")
+    lines = viz.save(styled, tmp_path / "a.tex").read_text(encoding="utf-8").splitlines()
+    assert json.loads(lines[0][2:])["model"] == "m" and lines[2] == r"\begin{tabular}{lr}"
+    assert lines[6:9] == [r"a-b & 93.5\% \\", r"c & $-$50.0\% \\", r"d & -- \\"]
+    back = pd.read_csv(viz.save(styled, tmp_path / "a.csv"))
+    assert list(back) == ["run", "accuracy", "provenance"] and back["accuracy"][0] == 0.9346
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_latex_compiles(tmp_path):
+    names = [HOSTILE, "[a] & \\b", "*a ~^`|#%{}", "δ ξ Ω ± × ≤ ≈ → ↑", "e\u0301 ü ß ą «a»"]
+    table = pd.DataFrame({"top_1 %": [np.inf, -1e-9, np.nan, 20.5, -3]}, pd.Index(names, name="class"))
+    text = viz.save(table, tmp_path / "table.tex").read_text(encoding="utf-8")
+    assert r"& $\infty$ \\" in text and r"& 0.0 \\" in text
+    paper = r"\documentclass{article}\usepackage{booktabs}\usepackage[T1]{fontenc}"
+    (tmp_path / "paper.tex").write_text(paper + r"\begin{document}\input{table}\end{document}")
+    command = ["pdflatex", "-draftmode", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout

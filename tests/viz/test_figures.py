@@ -13,6 +13,7 @@ from matplotlib.text import Text
 
 import ragcn
 import viz
+from ragcn.experiments import load_table
 from viz import theme
 
 HOSTILE = "</script><b>$x_1$"
@@ -21,7 +22,8 @@ LONG = "put on a coat while reaching for the telephone and looking out of the wi
 
 @pytest.fixture(scope="module")
 def cams(demo):
-    return [ragcn.explain(ragcn.load_model(f"demo-{n}s"), demo.test.first("throw")) for n in (1, 2, 3)]
+    models = [ragcn.load_model(f"demo-{n}s").with_settings(masks="predicted") for n in (1, 2, 3)]
+    return [ragcn.explain(model, demo.test.first("throw")) for model in models]
 
 
 @pytest.fixture(scope="module")
@@ -62,13 +64,14 @@ def counts(size):
     return pd.DataFrame(np.eye(size, dtype=int) * 120 + np.eye(size, k=1, dtype=int), names, names)
 
 
-def shares(skeleton, parts):
-    coords = {"stream": [1, 2, 3, 4], "class": list(counts(6)), "joint": list(skeleton.joints)}
-    made = xr.DataArray(np.random.default_rng(0).random((4, 6, 25)), coords, list(coords))
+def shares(skeleton, parts, classes=6):
+    coords = {"stream": [1, 2, 3, 4], "class": list(counts(classes)), "joint": list(skeleton.joints)}
+    made = xr.DataArray(np.random.default_rng(0).random((4, classes, 25)), coords, list(coords))
     owner = {joint: part for part, members in skeleton.parts.items() for joint in members}
     return made.assign_coords(part=("joint", [owner[joint] for joint in range(25)])) if parts else made
 
 
+HISTORY = pd.DataFrame({"stage": [HOSTILE, LONG], "loss": 1.0, "accuracy": 0.5, "validation_accuracy": 0.6})
 FIGURES = {
     "streams": lambda cam, columns: viz.activated_joints(cam, columns=columns, delta=0.55),
     "heat": lambda cam, columns: viz.activated_joints(cam, columns=columns, mode="heat", frames=12),
@@ -77,7 +80,13 @@ FIGURES = {
     "degradations": lambda cam, columns: viz.degradations(cam.clip, columns=columns),
     "timeline": lambda cam, columns: viz.timeline(cam, columns=columns),
     "atlas": lambda cam, columns: viz.atlas(shares(cam.clip.skeleton, False), columns=columns),
-    "atlas by part": lambda cam, columns: viz.atlas(shares(cam.clip.skeleton, True), columns=columns),
+    "skeleton": lambda cam, columns: viz.skeleton(cam, columns=columns),
+    "whole clip": lambda cam, columns: viz.whole_clip(cam, each_stream=True, columns=columns),
+    "methods": lambda cam, columns: viz.method_rows(
+        [replace(cam, convergence_error=0.79)] * 11, columns=columns, frames=2
+    ),
+    "training": lambda cam, columns: viz.training_curves(HISTORY, columns=columns),
+    "large atlas": lambda cam, columns: viz.atlas(shares(cam.clip.skeleton, True, 120), columns=columns),
     "confusion": lambda cam, columns: viz.confusion_matrix(counts(8), columns=columns),
     "large confusion": lambda cam, columns: viz.confusion_matrix(counts(120), columns=columns),
 }
@@ -96,11 +105,21 @@ def test_so_is_the_text_of_the_sweeps(name, monkeypatch):
     check_text(lambda: viz.gallery.GALLERY[name].make(None), 2, monkeypatch)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("columns", [1, 2])
+@pytest.mark.parametrize(
+    ("plot", "table"), [("scorecard", "scores"), ("agreement_matrix", "agreement"), ("faithfulness_curves", "curves")]
+)
+def test_so_is_the_text_of_the_comparisons(plot, table, columns, monkeypatch):
+    check_text(lambda: getattr(viz, plot)(load_table(f"attribution_{table}"), columns=columns), columns, monkeypatch)
+
+
 def check_text(make, columns, monkeypatch):
     with matplotlib.rc_context({"font.size": 3, "xtick.labelsize": 30}):  # the user's settings do not leak in
         figure = make()
         texts = drawn_text(figure, monkeypatch)
     assert figure.get_figwidth() == theme.WIDTHS[columns]
+    assert figure.get_figheight() <= theme.PAGE_HEIGHT + 1e-9
     assert min(text.get_fontsize() for text in texts) >= 7
     boxes = [(text.get_text(), text.get_window_extent().padded(-0.5)) for text in texts]
     assert [text for text, box in boxes if figure.bbox.count_contains(box.corners()) < 4] == []
@@ -173,9 +192,8 @@ def test_the_timeline_shows_the_scores_grouped_by_part(cams):
     axes = viz.timeline(cams[2]).axes[3]
     order = [label.get_text() for label in viz.timeline(cams[2]).axes[1].get_yticklabels()]
     expected = cams[2].streams.sel(stream=2, body=0, joint=order).T
-    np.testing.assert_allclose(
-        axes.collections[0].get_array(), (expected / np.percentile(abs(expected), 99)).clip(-1, 1), atol=1e-6
-    )
+    limit = np.percentile(abs(expected.data[expected.data != 0]), 99)
+    np.testing.assert_allclose(axes.collections[0].get_array(), (expected / limit).clip(-1, 1), atol=1e-6)
     assert order[0] == "head"
 
 

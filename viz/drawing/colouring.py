@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -12,8 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError
 from viz import theme
-from viz.drawing.captions import clip_caption, method_name, table_caption  # noqa: F401
-from viz.drawing.panels import Explanations, listed  # noqa: F401
 
 MODES = ("activated", "heat", "seen")
 HEAT_STEPS = 127  # on each side of zero, so that the browser gets a byte a cell
@@ -121,21 +118,3 @@ def by_part(shares: xr.DataArray) -> xr.DataArray:
         parts = list(shares["part"].values)
         shares = shares.isel(joint=np.argsort([parts.index(part) for part in parts], kind="stable"))
     return shares.transpose("stream", "class", "joint")
-
-
-def heat(score: ArrayLike) -> Paint:
-    return Paint(heat=on_scale(score, scale_limit(score)))
-
-
-def rows_of(explanations: Any, mode: str, delta: float | None) -> list[Row]:
-    from viz.drawing.picture import Picture
-
-    rows = Picture.of(explanations, mode=mode, threshold=delta).rows()
-    return [row for row in rows if row.label != "Fused"]
-
-
-def caption(found: Any, mode: str, delta: float | None) -> tuple[str, str]:
-    from viz.drawing.picture import Picture
-
-    picture = Picture.of(found, mode=mode, threshold=delta)
-    return picture.title, picture.facts

@@ -14,8 +14,6 @@ from ragcn.core.errors import RagcnError
 from viz import theme
 from viz.drawing.lettering import text_width, two_digits, wrap
 
-__all__ = ["LINE", "MARGIN", "Bar", "Entry", "PageLayout", "even_lines", "mark_scale", "text_width", "wrap"]
-
 MARGIN = 0.05
 LINE = 0.135  # the height of a line of text
 

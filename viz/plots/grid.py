@@ -17,6 +17,8 @@ from viz.drawing.skeleton_artist import SkeletonArtist
 
 _TALLEST_CELL = 1.7
 _GAP = 0.07
+_LABEL_WIDTHS = {1: (1.15, 1.15), 2: (1.25, 1.4)}
+_ROWS_LABELLED_ABOVE = 6  # in one column, labels take height from the page until it is scarcer than width
 
 
 class Words(NamedTuple):
@@ -91,9 +93,9 @@ def _lay_out(
 ) -> tuple[PageLayout, list[tuple[int, Points]]]:
     """Write all but the skeletons, and return the row and centre of each cell."""
     sheet = PageLayout(columns, words.title, words.facts)
-    beside = columns == 2  # one column has no room for labels beside the rows
+    beside = columns == 2 or len(stage.rows) > _ROWS_LABELLED_ABOVE
     needed = max(text_width(row.label, theme.FONT_SIZE, bold=True) for row in stage.rows)
-    left = MARGIN + beside * float(np.clip(needed + 0.06, 1.25, 1.4))
+    left = MARGIN + beside * float(np.clip(needed + 0.06, *_LABEL_WIDTHS[columns]))
     width = (sheet.width - MARGIN - left) / max(map(len, shown))
     height = stage.fit([[stretch.frame for stretch in own] for own in shown], width, tallest)
     cells, label_height = [], 0.0
