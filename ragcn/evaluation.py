@@ -10,10 +10,11 @@ from tqdm.auto import tqdm
 from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError, check_choice, check_type
 from ragcn.data.dataset import Clips
-from ragcn.data.names import listed
+from ragcn.data.names import composed, listed
 from ragcn.data.training_record import record_of
 from ragcn.degrade import Condition, suite
-from ragcn.inference import Classifier, check_model, logits
+from ragcn.inference import check_model, logits
+from ragcn.models.kinds import Model
 
 _A_CONDITION = 'one such as ragcn.degrade.Condition("random", 0.3)'
 
@@ -35,7 +36,7 @@ class Overlap:
     subjects_known: bool = False
 
     @classmethod
-    def of(cls, model: Classifier, clips: Clips, allow_trained: bool = True) -> "Overlap":
+    def of(cls, model: Model, clips: Clips, allow_trained: bool = True) -> "Overlap":
         """Compare clips with a model's record of its training.
 
         Args:
@@ -143,7 +144,7 @@ class Evaluation:
 
 
 def evaluate(
-    model: Classifier,
+    model: Model,
     clips: Iterable[Clip],
     condition: Condition | None = None,
     seed: int = 0,
@@ -175,18 +176,20 @@ def evaluate(
         raise RagcnError(f"There are no clips to evaluate. {clips.split}".rstrip())
     if None in clips.labels:
         raise RagcnError(f"Clip {clips.names[clips.labels.index(None)]!r} has no label. Use predict for such clips.")
-    for label in dict.fromkeys(clips.labels):
+    spelling = {composed(name): name for name in model.classes}  # a model trained on macOS may hold accents apart
+    labels = [spelling.get(composed(str(label)), label) for label in clips.labels]
+    for label in dict.fromkeys(labels):
         check_choice(f"class for model {model.name!r}:", label, model.classes)
     overlap = Overlap.of(model, clips, allow_trained)
 
     scores = logits(model, clips if condition is None else (condition(clip, seed) for clip in clips))
     best = scores.softmax(dim=2).max(dim=2)
     predicted = pd.DataFrame(best.indices.numpy()).map(model.classes.__getitem__)
-    correct = predicted.eq(pd.Series(clips.labels), axis=0)
+    correct = predicted.eq(pd.Series(labels), axis=0)
     table = pd.DataFrame(
         {
             "clip": clips.names,
-            "label": clips.labels,
+            "label": labels,
             "predicted": predicted[0],
             "probability": best.values[:, 0].numpy(),
             "correct": correct[0],
@@ -197,7 +200,7 @@ def evaluate(
 
 
 def robustness(
-    model: Classifier,
+    model: Model,
     clips: Iterable[Clip],
     conditions: Sequence[Condition] | None = None,
     seed: int = 0,

@@ -17,11 +17,14 @@ Given = dict[str, Any]
 Data = Annotated[
     str, typer.Argument(help="A data set's name (demo, utd-mhad, ntu60-xsub...), or a folder or file of clips.")
 ]
+_DEVICE_HELP = "auto (CUDA, else MPS, else the CPU), cuda, cuda:1, mps or cpu."
+Device = Annotated[str, typer.Option(help=_DEVICE_HELP)]
 MODEL_HELP = "A shipped model (demo-3s, utd-mhad-3s...), a run folder or a checkpoint."
 
 CLIP: Flags = {
     "skeleton": (str, "Joint layout: a built-in name or a .toml file."),
     "up": (str, "The axis that points up: y, -y, z, -z, x or -x."),
+    "facing": (str, "The axis that people face along, such as z or -z."),
     "channels": (str, "What a joint's values are, with c for confidence: xy, xyz, xyc or xyzc."),
     "min_confidence": (float, "Joints at or below this confidence are missing."),
     "fps": (float, "Frames a second."),
@@ -32,7 +35,8 @@ DATASET: Flags = CLIP | {
     "classes": (list[str], "Names for integer labels, in order; repeat the flag."),
     "split": (str, "Which split of a PYSKL file, such as xsub."),
     "test_subjects": (list[str], "A subject of the test split; repeat the flag."),
-    "subject_pattern": (str, "A regular expression that finds the subject in a file's name."),
+    "label_pattern": (str, "A regular expression that finds the class in a file's path."),
+    "subject_pattern": (str, "A regular expression that finds the subject in a file's path."),
     "workers": (int, "Processes that convert a data set. Default: one, or up to 8 from 2,000 files."),
 }
 
@@ -52,12 +56,13 @@ SETTINGS: Flags = {
     },
 }
 HARDWARE: Flags = {
-    "device": (str, "auto (CUDA, else MPS, else the CPU), cuda, cuda:1, mps or cpu."),
+    "device": (str, _DEVICE_HELP),
     "precision": (str, "auto (mixed where the hardware has it), float32, bfloat16 or float16."),
 }
 
 
 def to_config(settings: dict[str, Any]) -> Config:
+    """Return the `Config` that the flags of `SETTINGS` describe."""
     path = settings.pop("config", None)
     return Config.from_toml(path, **settings) if path else Config.from_recipe(**settings)
 

@@ -1,160 +1,219 @@
 """One call for every data set: by name, or by what a path holds."""
 
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from ragcn.core.errors import RagcnError, check_choice
+from ragcn.core.errors import RagcnError, check_choice, check_type
 from ragcn.core.files import PathLike
 from ragcn.core.layouts import SkeletonLike
-from ragcn.data import folder
+from ragcn.data import folder, table
 from ragcn.data.dataset import Dataset
-from ragcn.data.datasets import ntu, nw_ucla, sbu, utd_mhad
+from ragcn.data.datasets.named import DATASETS, load_named, load_published, recognise
 from ragcn.data.formats import ctrgcn, pyskl, stgcn
-from ragcn.data.formats.readers import READERS
-from ragcn.data.labels import is_label_table
+from ragcn.data.formats.readers import can_read, holds_one_clip
+from ragcn.data.labels import TABLE_SUFFIXES, is_label_table, is_named_labels, read_labels
 from ragcn.data.options import ReadOptions
-from ragcn.data.splits import with_test_subjects
-from ragcn.data.storage.sources import File, data_folder, list_files
+from ragcn.data.placing import Patterns
+from ragcn.data.splits import Collected, divide, with_test_subjects
+from ragcn.data.storage.sources import File, existing, list_files
+from ragcn.data.subjects import Subjects
 
-# For each name: its loader, the names of its folder or zip, and where to get it.
-_PUBLISHED: dict[str, tuple[Callable[[str, Path, int | None], Dataset], tuple[str, ...], str]] = {
-    "utd-mhad": (utd_mhad.load, ("utd-mhad", "Skeleton"), utd_mhad.PUBLISHER),
-    **dict.fromkeys(
-        ("nw-ucla", "nw-ucla-standard"),
-        (nw_ucla.load, ("nw-ucla", "all_sqe"), "all_sqe.zip, which the README of CTR-GCN links"),
-    ),
-    **dict.fromkeys(("sbu", *sbu.FOLDS), (sbu.load, ("sbu",), "the SBU Kinect Interaction data set from its authors")),
-    **{
-        name: (
-            ntu.load,
-            (name.partition("-")[0], "ntu", "ntu120"),
-            f"{' and '.join(ntu.ARCHIVES[: benchmark.classes // 60])} from the ROSE Lab of NTU Singapore",
-        )
-        for name, benchmark in ntu.BENCHMARKS.items()
-    },
-}
-DATASETS = ("demo", *_PUBLISHED)
-_TABLES = (".csv", ".tsv", ".txt")
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_CONTAINERS = (".pkl", ".pickle", ".npz", ".npy")
 
 
 def load_dataset(
-    name: PathLike = "demo",
+    name: "PathLike | DataFrame" = "demo",
     root: PathLike | None = None,
     *,
     skeleton: SkeletonLike | None = None,
-    test_subjects: Iterable[str | int] | None = None,
+    test_subjects: Subjects | None = None,
     labels: PathLike | None = None,
+    label_pattern: str | None = None,
     subject_pattern: str | None = None,
+    columns: Mapping[str, Any] | None = None,
     classes: Sequence[str] | None = None,
     split: str | None = None,
     up: str | None = None,
+    facing: str | None = None,
     channels: str | None = None,
     min_confidence: float = 0.0,
     fps: float | None = None,
     workers: int | None = None,
 ) -> Dataset:
-    """Open a data set by name (see `DATASETS`), or from a folder, a zip, a table of labels or another project's file.
+    """Open a data set, and split it into training and test clips.
 
     Args:
-        name: A name, or a path.
+        name: One of `DATASETS`; or a folder or zip of clips, a table of labels, one table that holds many clips, or
+            another project's `.pkl`, `.npy` or `.npz` file; or a pandas DataFrame.
         root: The folder or zip of a named set (by default it is looked for in RAGCN_DATA), or the folder of the files
             that a table of labels lists.
         skeleton: The layout of files that do not name their joints. Clips on another layout are mapped onto it.
         test_subjects: Split so that these subjects test and all others train. An empty list keeps all for training.
-        labels: A table with columns `file` and `label`, and perhaps `subject` and `split`.
-        subject_pattern: A regular expression whose group finds the subject in a file's path.
-        classes: The names of a container's labels 0, 1, 2 and so on.
-        split: Which of a container's splits to use, such as "xsub" or "xview".
-        up, channels, min_confidence, fps: As for `Clip`.
-        workers: The number of processes that convert files; by default, up to 8 for a large set.
+        labels: A table with the columns `file` and `label`, and perhaps `subject` and `split`.
+        label_pattern: A regular expression whose group finds the class in a file's path or a clip's id.
+        subject_pattern: A regular expression whose group finds the subject in a file's path or a clip's id.
+        columns: What a table's columns mean, such as `{"clip": "video", "label": "move"}`.
+        classes: The names of the labels 0, 1, 2 and so on in another project's file.
+        split: Which of the splits in another project's file to use, such as "xsub" or "xview".
+        up: The axis that points up, if it is not the layout's.
+        facing: The axis that people face along.
+        channels: What a joint's values are: "xy", "xyz", "xyc" or "xyzc", where c is confidence.
+        min_confidence: A joint at or below this confidence is missing.
+        fps: Frames a second, in place of what the files say.
+        workers: The number of processes that convert files. By default a large set has up to 8.
+
+    Returns:
+        The data set. Its `split` says how it was divided, and its `notes` list every file that was not used.
+
+    Examples:
+        >>> data = load_dataset("demo", test_subjects=[14, 15])
+        >>> len(data.train), len(data.test), data.split
+        (468, 72, 'Split by subject. Test subjects: 14, 15.')
     """
-    options = ReadOptions.checked(skeleton, up, channels, min_confidence, fps)
-    given: dict[str, object] = {
-        "root": root,
-        "labels": labels,
-        "subject_pattern": subject_pattern,
-        "classes": classes,
-        "split": split,
-    }
-    given |= {"up": up, "channels": channels, "min_confidence": min_confidence or None, "fps": fps}
-
-    def refuse(what: str, *unused: str) -> None:
-        for option in unused:
-            if given[option] is not None:
-                raise RagcnError(f"The option {option} does not apply to {what}.")
-
-    path = Path(name).expanduser()
-    if isinstance(name, str) and name.lower() in DATASETS:
-        refuse(f"the data set {name}. For a folder of that name, write ./{name}", *given.keys() - {"root"})
-        data = _load_named(name.lower(), root, workers)
-    elif not path.exists():
-        if isinstance(name, str) and name == path.name and not path.suffix:
-            check_choice("data set or folder", name, DATASETS)
-        raise RagcnError(f"{path} does not exist.")
-    elif path.suffix.lower() in _TABLES and path.is_file():
-        refuse("a table of labels", "labels", "classes", "split")
-        clips = _existing(root or path.parent)
-        data = folder.load(clips, list_files(clips), options, File.at(_existing(path)), subject_pattern, workers)
-    elif is_clip_file(path):
-        raise RagcnError(f"{path} is one clip, which read_clip opens.")
+    options = ReadOptions.checked(skeleton, up, channels, min_confidence, fps, columns, facing)
+    asked = _Request(root, labels, label_pattern, subject_pattern, classes, split, options, workers)
+    found = _open(name, asked)
+    if isinstance(found, Collected):
+        data = divide(found, test_subjects)
     else:
-        refuse("a path", "root")
-        path = _existing(path)
-        files = list_files(path)
-        if container := _find_container(path, files, split):
-            refuse(container.name, "labels", "subject_pattern")
-            data = _load_container(container, options, classes, split)
-        elif not (labels or subject_pattern or options != ReadOptions(options.skeleton)) and (
-            known := _recognise(files, split)
-        ):
-            refuse(known, "classes")
-            data = _PUBLISHED[known][0](known, path, workers)
-        else:
-            refuse("a folder of clips", "classes", "split")
-            table = (
-                None if labels is None else File.at(_existing(path / labels if (path / labels).exists() else labels))
-            )
-            data = folder.load(path, files, options, table, subject_pattern, workers)
-    if options.skeleton and options.skeleton != data.skeleton:
-        data = data.to(options.skeleton)
-    return data if test_subjects is None else with_test_subjects(data, test_subjects)
+        data = found if test_subjects is None else with_test_subjects(found, test_subjects)
+    return data.to(options.skeleton) if options.skeleton and options.skeleton != data.skeleton else data
 
 
 def is_clip_file(path: PathLike) -> bool:
-    """Whether `path` is for `read_clip` rather than for `load_dataset`."""
+    """Tell a clip from a data set.
+
+    Args:
+        path: A file or a folder.
+
+    Returns:
+        True if `read_clip` is the call that opens it, and False if `load_dataset` is.
+    """
     path = Path(path).expanduser()
-    if not path.is_file() or path.suffix.lower() not in READERS or stgcn.FILE_NAME.search(path.name):
-        return False
-    return path.suffix.lower() not in _TABLES or not is_label_table(File.at(path))
+    return path.exists() and not _is_label_table(path) and holds_one_clip(path)
 
 
-def _existing(path: PathLike) -> Path:
-    found = Path(path).expanduser()
-    if not found.exists():
-        raise RagcnError(f"{found} does not exist.")
-    return found.resolve() if found.is_dir() else found.parent.resolve() / found.name
+def source_files(name: PathLike, root: PathLike | None = None, labels: PathLike | None = None) -> Iterator[Path]:
+    """List the files that opening a clip or a data set would read, so that no output replaces one of them.
+
+    Args:
+        name: As for `load_dataset`, or a clip's file.
+        root: As for `load_dataset`.
+        labels: As for `load_dataset`.
+
+    Yields:
+        The file or table itself, and the clips and tables of labels in a folder.
+    """
+    path = Path(name).expanduser()
+    if _is_named(name) or not path.exists():
+        return
+    yield path
+    if _is_label_table(path):
+        path, labels = existing(root or path.parent), existing(path)
+    if path.is_dir():
+        path, files = path.resolve(), list_files(path.resolve())
+        given = _table_in(path, labels)
+        tables = [given] if given else list(filter(is_named_labels, files))
+        clips = [row.file for row in folder.list_clips(path, files, given)[0]] if tables else filter(can_read, files)
+        yield from (Path(str(file)) for file in (*tables, *clips))
+    elif labels:
+        yield Path(labels)
 
 
-def _load_named(name: str, root: PathLike | None, workers: int | None) -> Dataset:
-    if name == "demo":
-        from ragcn.data.datasets.demo import load_demo
+@dataclass(frozen=True)
+class _Request:
+    """The arguments of `load_dataset` that only some kinds of data set take."""
 
-        return load_demo()
-    load, stems, origin = _PUBLISHED[name]
-    home = data_folder() if root is None else _existing(root)
-    places = [home / f"{stem}{suffix}" for stem in stems for suffix in (".zip", "")] if home else []
-    found = next((place for place in places if place.exists()), None)
-    # NTU's two archives may lie side by side under any names, so its loader searches all of the folder.
-    if home and ((root and not found) or (name in ntu.BENCHMARKS and (root or (home / ntu.ARCHIVES[0]).exists()))):
-        found = home
-    if not found and name == "utd-mhad":
-        found = utd_mhad.fetch()
-    if not found:
+    root: PathLike | None
+    labels: PathLike | None
+    label_pattern: str | None
+    subject_pattern: str | None
+    classes: Sequence[str] | None
+    split: str | None
+    options: ReadOptions
+    workers: int | None
+
+    @property
+    def patterns(self) -> Patterns:
+        return Patterns(self.label_pattern, self.subject_pattern)
+
+    @property
+    def reading(self) -> list[str]:
+        """The options that were given on how to read a file."""
+        return [name for name, value in vars(self.options).items() if value and name != "skeleton"]
+
+    def only(self, what: str, *allowed: str) -> None:
+        """Refuse an option that would be ignored."""
+        given = [name for name, value in vars(self).items() if value is not None and name not in ("options", "workers")]
+        for option in given + ([] if "options" in allowed else self.reading):
+            if option not in allowed:
+                raise RagcnError(f"The option {option} does not apply to {what}.")
+
+
+def _open(name: "PathLike | DataFrame", asked: _Request) -> Dataset | Collected:
+    patterns = ("options", "label_pattern", "subject_pattern")
+    if not isinstance(name, str | os.PathLike):
+        from pandas import DataFrame
+
+        check_type("The data", name, DataFrame, "a data set's name, a path or a DataFrame")
+        asked.only("a DataFrame", *patterns)
+        return table.collect(name, asked.options, asked.patterns)
+    if _is_named(name):
+        asked.only(f"the data set {name}. For a folder of that name, write ./{name}", "root")
+        return load_named(str(name).lower(), asked.root, asked.workers)
+    path = Path(name).expanduser()
+    if not path.exists() and isinstance(name, str) and name == path.name and not path.suffix:
+        check_choice("data set or folder", name, DATASETS)
+    path = existing(path)
+    suffix = path.suffix.lower()
+    if not asked.options.columns and _is_label_table(path):
+        asked.only("a table of labels", "root", *patterns)
+        clips = existing(asked.root or path.parent)
+        return folder.collect(clips, list_files(clips), asked.options, File.at(path), asked.patterns, asked.workers)
+    if path.is_file() and suffix not in (".zip", *_CONTAINERS):
+        return _open_table(path, asked, patterns)
+    if path.is_file() and holds_one_clip(path):
+        raise RagcnError(f"{path} is one clip, which read_clip opens.")
+    files = list_files(path)
+    if container := _find_container(path, files, asked.split):
+        asked.only(container.name, "options", "classes", "split")
+        return _load_container(container, asked.options, asked.classes, asked.split)
+    is_plain = not (asked.labels or asked.label_pattern or asked.subject_pattern or asked.reading)
+    if is_plain and not any(map(is_named_labels, files)) and (known := recognise(files, asked.split)):
+        asked.only(known, "split")
+        return load_published(known, path, asked.workers)
+    asked.only("a folder of clips", "labels", *patterns)
+    return folder.collect(path, files, asked.options, _table_in(path, asked.labels), asked.patterns, asked.workers)
+
+
+def _open_table(path: Path, asked: _Request, allowed: Sequence[str]) -> Collected:
+    file = File.at(path)
+    if not can_read(file):
         raise RagcnError(
-            f"{name} was not found{f' in {home}' if home else ''}. Get {origin}. Then pass its folder or zip as root, "
-            f"or keep it as {stems[0]}/ or {stems[0]}.zip in the folder that RAGCN_DATA names."
+            f"{path}: not a data set. Give a folder, a zip, a table (save a spreadsheet as CSV), a .pkl or a .npz file."
         )
-    return load(name, _existing(found), workers)
+    if is_named_labels(file) or asked.root:
+        read_labels([file], [])  # says what a table of labels lacks
+    asked.only("a table of clips", *allowed)
+    return table.collect(path, asked.options, asked.patterns)
+
+
+def _is_named(name: object) -> bool:
+    return isinstance(name, str) and name.lower() in DATASETS
+
+
+def _is_label_table(path: Path) -> bool:
+    return path.suffix.lower() in TABLE_SUFFIXES and path.is_file() and is_label_table(File.at(path))
+
+
+def _table_in(root: Path, labels: PathLike | None) -> File | None:
+    return None if labels is None else File.at(existing(root / labels if (root / labels).exists() else labels))
 
 
 def _find_container(path: Path, files: list[File], split: str | None) -> Path | None:
@@ -176,31 +235,10 @@ def _find_container(path: Path, files: list[File], split: str | None) -> Path | 
 def _load_container(path: Path, options: ReadOptions, classes: Sequence[str] | None, split: str | None) -> Dataset:
     suffix = path.suffix.lower()
     if suffix in (".pkl", ".pickle"):
-        return pyskl.load(path, options, classes, split)
-    if suffix not in (".npy", ".npz"):
-        raise RagcnError(f"{path}: not a data set. Give a folder, a zip, a CSV table of labels, a .pkl or a .npz file.")
-    if split and split != path.parent.name:
+        data = pyskl.load(path, options, classes, split)
+    elif split and split != path.parent.name:
         raise RagcnError(f"{path} holds one split, so the option split does not apply.")
-    return (stgcn if suffix == ".npy" else ctrgcn).load(path, options, classes)
-
-
-def _recognise(files: list[File], split: str | None) -> str | None:
-    """The published data set that these files are, as its publisher names them."""
-    if any(file.basename.lower() in folder.LABEL_TABLES for file in files):
-        return None
-    actions = [
-        sample.action for file in files if file.suffix == ".skeleton" and (sample := ntu.Sample.named(file.stem))
-    ]
-    archives = [file.basename for file in files if ntu.is_archive(file)]
-    folders = {file.member.rpartition("/")[0].lower() for file in files if file.suffix == ".skeleton"}
-    if archives or (actions and (len(folders) == 1 or all("ntu" in name for name in folders))):
-        large = split == "xset" or max(actions, default=0) > 60 or ntu.ARCHIVES[1] in archives
-        name = f"ntu{120 if large and split != 'xview' else 60}-{split or 'xsub'}"
-        check_choice("benchmark", name, ntu.BENCHMARKS)
-        return name
-    for name, pattern in (("utd-mhad", utd_mhad.FILE_NAME), ("nw-ucla", nw_ucla.FILE_NAME), ("sbu", sbu.FILE_NAME)):
-        if any(pattern.search(file.member) for file in files):
-            name += f"-{split}" if split else ""
-            check_choice("data set", name, _PUBLISHED)
-            return name
-    return None
+    else:
+        data = (stgcn if suffix == ".npy" else ctrgcn).load(path, options, classes)
+    data.train.split = data.test.split = f"Split as {path.name} gives it{f' ({split})' if split else ''}."
+    return data

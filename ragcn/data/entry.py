@@ -1,8 +1,9 @@
 """What is known of a clip without reading it."""
 
-import hashlib
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -17,15 +18,15 @@ class Facts(NamedTuple):
     bodies: int
     coords: int
     missing: float  # the share of joints
-    digest: str  # equal for equal positions
+    digest: str  # equal for copies of one recording
     repairs: tuple[str, ...]
 
     @classmethod
     def of(cls, clip: Clip) -> "Facts":
-        positions = np.ascontiguousarray(clip.positions)
-        digest = hashlib.sha256(positions.data).hexdigest()[:20]
+        """Return the facts of a clip."""
+        positions = clip.positions
         missing = int(np.count_nonzero(np.isnan(positions))) / positions.size
-        return cls(clip.frames, clip.bodies, positions.shape[-1], missing, digest, clip.notes)
+        return cls(clip.frames, clip.bodies, positions.shape[-1], missing, clip.digest, clip.notes)
 
 
 class Note(NamedTuple):
@@ -34,6 +35,11 @@ class Note(NamedTuple):
     kind: Literal["skipped", "left out", "remark"]
     name: str
     reason: str
+
+
+def notes_on(name: str, remarks: Iterable[str], skipped: Mapping[str, str]) -> list[Note]:
+    """Return the notes on a file: what its reader remarked, and why it skipped each of some clips."""
+    return [*(Note("remark", name, text) for text in remarks), *(Note("skipped", *pair) for pair in skipped.items())]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,4 +55,16 @@ class Entry:
     @property
     def digest(self) -> str:
         """A digest of the recorded positions. The clip is read only if it is not from the cache."""
-        return (self.facts or Facts.of(self.load())).digest
+        return (self.facts or self.load()).digest
+
+    def known_as(self, name: str, label: str | None, subject: str | None) -> "Entry":
+        """Return this clip's entry under another name, class or subject."""
+        if (name, label, subject) == (self.name, self.label, self.subject):
+            return self
+        return Entry(name, label, subject, partial(_renamed, self.load, name, label, subject), self.facts)
+
+
+def _renamed(load: Callable[[], Clip], name: str, label: str | None, subject: str | None) -> Clip:
+    clip = copy.copy(load())
+    clip.name, clip.label, clip.subject = name, label, subject
+    return clip

@@ -1,38 +1,47 @@
 """A table of labels: a row for each file, with its class and perhaps its subject and split."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from ragcn.core.errors import RagcnError
 from ragcn.core.mapping import words
+from ragcn.data.entry import Note
 from ragcn.data.formats.csv_header import LABEL, SUBJECT
 from ragcn.data.formats.delimited import Table, column_named, read_table
+from ragcn.data.names import composed, folded
+from ragcn.data.paths import SPLITS, split_named, split_within
 from ragcn.data.storage.sources import File, blaming
 
-SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
-    ("val", "valid", "validation", "eval"), "val"
-)
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _COLUMNS = (
     ("file", "filename", "path", "filepath", "clip", "clipname", "clipid", "sample", "video", "name", "id"),
     LABEL,
     (*SUBJECT, "person", "personid", "actor", "user"),
     ("split", "set", "subset", "partition"),
 )
+_HEADER_WITHIN = 50
 
 
 class Labelled(NamedTuple):
-    """What is known of a clip from outside its file. Without a file, `problem` says why."""
+    """A clip's file, and what is known of it from outside."""
 
-    name: str
-    file: File | None
+    file: File
     label: str | None = None
     subject: str | None = None
     split: str | None = None
-    problem: str = ""
+
+
+def is_named_labels(file: File) -> bool:
+    """Return whether a file is named like `labels.csv` or `train_labels.tsv`."""
+    if file.suffix not in (".csv", ".tsv"):
+        return False
+    return [word for word in words(file.stem) if word not in SPLITS] == ["labels"]
 
 
 def is_label_table(file: File) -> bool:
+    """Return whether a file has the columns of a table of labels, and none of joint positions."""
     try:
         _header(read_table(file))
     except (RagcnError, OSError):
@@ -40,58 +49,119 @@ def is_label_table(file: File) -> bool:
     return True
 
 
-def read_labels(table_file: File, files: Sequence[File]) -> list[Labelled]:
-    """Match the table's rows to `files` by path or by name, with or without the suffix."""
-    with blaming(table_file):
-        table = read_table(table_file)
+def check_split(text: str, where: str) -> str:
+    """Return "train", "val" or "test" for a cell of a split column, or refuse it with a message about `where`."""
+    if not (split := split_named(text.strip())):
+        raise RagcnError(f"{where}: the split is {text[:40]!r}, where train, val or test is expected.")
+    return split
+
+
+def read_labels(tables: Sequence[File], files: Sequence[File]) -> tuple[list[Labelled], list[Note]]:
+    """Match the rows of some tables of labels to files, by path or by name, with or without the suffix.
+
+    Args:
+        tables: The tables. One that lies in a folder of its own speaks of that folder's files.
+        files: The files that may be clips.
+
+    Returns:
+        The files that are listed, in the tables' order, and a note on each row that could not be used.
+    """
+    finder = _Finder(files)
+    labelled: dict[str, Labelled] = {}
+    notes = []
+    for table in tables:
+        rows = list(_rows(table))
+        folder = folded(table.member.removesuffix(table.basename))
+        scope = folder if any(finder.find(row.path, folder, folder) for row in rows) else ""
+        named_split = split_within(table.stem) if len(tables) > 1 else None
+        for where, path, label, subject, split in rows:
+            matches = _narrowed(finder.find(path, folder, scope), (split, label, subject))
+            if len(matches) != 1 or not label:
+                cause = "was not found" if not matches else "could be several files" if label else "has no label"
+                notes.append(Note("skipped", path or where, f"{where}: {path!r} {cause}."))
+                continue
+            split = named_split if split is None else check_split(split, where)
+            row = Labelled(matches[0], label, subject or None, split)
+            labelled[row.file.member] = _merged(labelled.get(row.file.member, row), row, f"{where}: {path!r}")
+    return list(labelled.values()), notes
+
+
+class _Row(NamedTuple):
+    where: str
+    path: str
+    label: str
+    subject: str | None  # None where the table has no such column
+    split: str | None
+
+
+def _rows(file: File) -> Iterator[_Row]:
+    with blaming(file):
+        table = read_table(file)
         header, columns = _header(table)
         rows = table.below(header)
         rows.check_width(1, len(table.rows[header]))
-    by_ending = defaultdict(list)
-    for file in files:
-        parts = file.member.casefold().split("/")
-        for start in range(len(parts)):
-            ending = "/".join(parts[start:])
-            by_ending[ending].append(file)
-            by_ending[ending.rpartition(".")[0]].append(file)
-    cells = [[""] * len(rows.rows) if column is None else rows.texts(column) for column in columns]
-    spelling: dict[str, str] = {}
-    labelled: dict[str, Labelled] = {}
-    for line, path, label, subject, split in zip(rows.lines, *cells, strict=True):
-        where = f"{table_file}, line {line}"
-        matches = _files_at(path, by_ending)
-        if len(matches) != 1 or not label:
-            cause = (
-                "has no label" if matches and not label else "could be several files" if matches else "was not found"
-            )
-            labelled[where] = Labelled(path or where, None, problem=f"{where}: {path!r} {cause}.")
-            continue
-        if columns[3] is not None and split.lower() not in SPLITS:
-            raise RagcnError(f"{where}: the split is {split!r}, where train, val or test is expected.")
-        label = spelling.setdefault(label.casefold(), label)
-        row = Labelled(matches[0].member, matches[0], label, subject or None, SPLITS.get(split.lower()))
-        if labelled.setdefault(row.name, row) != row:
-            raise RagcnError(f"{where}: {path!r} is listed twice, with different values.")
-    return list(labelled.values())
-
-
-def _files_at(path: str, by_ending: dict[str, list[File]]) -> list[File]:
-    """The files that a path fits, though it may start in a folder of another computer."""
-    parts = path.casefold().replace("\\", "/").split("/")
-    for start in range(len(parts)):
-        ending = "/".join(parts[start:])
-        matches = by_ending.get(ending, [])
-        whole = [file for file in matches if ending in (member := file.member.casefold(), member.rpartition(".")[0])]
-        if whole or (matches and not start):
-            return whole or matches
-    return []
+    cells = [[None] * len(rows.lines) if at is None else list(map(composed, rows.texts(at))) for at in columns]
+    for line, *values in zip(rows.lines, *cells, strict=True):
+        yield _Row(f"{file}, line {line}", *values)
 
 
 def _header(table: Table) -> tuple[int, list[int | None]]:
-    for row, cells in enumerate(table.rows[:50]):
+    for row, cells in enumerate(table.rows[:_HEADER_WITHIN]):
         columns = [column_named(cells, names) for names in _COLUMNS]
-        if None not in columns[:2] and not any(words(cell)[-1:] == ["x"] for cell in cells):
+        if None not in columns[:2] and not any(map(_holds_positions, cells)):
             return row, columns
     raise RagcnError(
         f"line {table.lines[0]}: a table of labels needs columns named `file` and `label`. (read_clip opens one clip.)"
     )
+
+
+def _holds_positions(name: str) -> bool:
+    parts = words(name)
+    return "x" in parts or parts == ["1"]
+
+
+def _narrowed(matches: list[File], cells: Sequence[str | None]) -> list[File]:
+    """Where `1.csv` is in several folders, the row's split, class and subject tell which is meant."""
+    for cell in filter(None, cells):
+        if len(matches) > 1:
+            wanted = _meaning(cell)
+            matches = [file for file in matches if wanted in map(_meaning, file.member.split("/")[:-1])] or matches
+    return matches
+
+
+def _meaning(name: str) -> str:
+    return split_named(name) or folded(name)
+
+
+def _merged(earlier: Labelled, row: Labelled, what: str) -> Labelled:
+    pairs = list(zip(earlier[1:], row[1:], strict=True))
+    if any(old and new and folded(old) != folded(new) for old, new in pairs):
+        raise RagcnError(f"{what} is listed twice, with different values.")
+    return Labelled(row.file, *(old or new for old, new in pairs))
+
+
+class _Finder:
+    """Finds files by the end of their path, whatever its case and Unicode form."""
+
+    def __init__(self, files: Sequence[File]) -> None:
+        self._by_ending: dict[str, list[tuple[str, File]]] = defaultdict(list)
+        for file in files:
+            parts = folded(file.member).split("/")
+            for start in range(len(parts)):
+                above, ending = "".join(f"{part}/" for part in parts[:start]), "/".join(parts[start:])
+                for key in (ending, ending.rpartition(".")[0]):
+                    self._by_ending[key].append((above, file))
+
+    def find(self, path: str, folder: str, scope: str) -> list[File]:
+        """The files under `scope` that a table in `folder` could mean. `path` may start on another computer."""
+        parts = folded(path).replace("\\", "/").rstrip("/").split("/")
+        nearest_first = list(accumulate((f"{part}/" for part in folder.split("/")[:-1]), initial=""))[::-1]
+        for start in range(len(parts)):
+            found = self._by_ending.get("/".join(parts[start:]), [])
+            found = [(above, file) for above, file in found if folded(file.member).startswith(scope)]
+            for base in nearest_first:
+                if whole := [file for above, file in found if above == base]:
+                    return whole
+            if found and parts[:start] in ([], ["."]):
+                return [file for _, file in found]
+        return []

@@ -7,6 +7,7 @@ from html import escape
 from statistics import median
 
 from ragcn.data.entry import Entry, Facts, Note
+from ragcn.data.names import listed, shortened
 
 _LISTED = 10  # lines of a list that the text shows; the report's attributes hold them all
 _LISTED_IN_HTML = 200
@@ -16,19 +17,29 @@ _LEFT = 'style="text-align:left"'
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """`splits` and `classes` are tables with a column for each split. `shared` pairs train clips with test copies."""
+    """What `describe` found. It shows as text in a terminal and as tables in a notebook.
+
+    Attributes:
+        title: The data's name, layout and up axis.
+        splits: For each split, its numbers of clips, classes, subjects, frames and missing joints, as text.
+        classes: For each split, the number of clips in each class.
+        repaired: For each kind of repair that a reader made, the names of the clips.
+        notes: The files that were skipped or left out, and remarks on how the data was read and split.
+        shared: Pairs of a training clip and its copy in the test split, or None if there are not two splits.
+    """
 
     title: str
     splits: dict[str, dict[str, str]]
     classes: dict[str, dict[str, int]]
-    repaired: dict[str, list[str]]  # what was done -> to which clips
+    repaired: dict[str, list[str]]
     notes: tuple[Note, ...]
-    shared: list[tuple[str, str]] | None  # None without two splits to compare
+    shared: list[tuple[str, str]] | None
 
     @classmethod
     def of(
         cls, title: str, splits: Mapping[str, Sequence[Entry]], classes: Sequence[str], notes: Iterable[Note] = ()
     ) -> "Report":
+        """Return the report on the clips of each split. `describe` is the usual way to get one."""
         repaired = defaultdict(list)
         summaries, counts = {}, {}
         for name, entries in splits.items():
@@ -68,7 +79,7 @@ class Report:
         return lists
 
     def _remarks(self) -> list[str]:
-        return [note.reason for note in self.notes if note.kind == "remark"]
+        return shortened(list(dict.fromkeys(note.reason for note in self.notes if note.kind == "remark")), _LISTED)
 
     def __repr__(self) -> str:
         lines = [self.title, *self._remarks(), ""]
@@ -77,7 +88,7 @@ class Report:
             lines += ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in table]
             lines.append("")
         for heading, items in self._lists().items():
-            lines += [heading, *(f"  {item}" for item in _shortened(items, _LISTED))]
+            lines += [heading, *(f"  {item}" for item in shortened(items, _LISTED))]
         # Names come from files, and must not reach a terminal as control codes.
         return "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
 
@@ -90,10 +101,10 @@ class Report:
         ]
         parts += [f"<details><summary>Clips in each class</summary>{table}</details>" for table in classes]
         for heading, items in self._lists().items():
-            listed = "".join(f"<li>{escape(item)}</li>" for item in _shortened(items, _LISTED_IN_HTML))
+            points = "".join(f"<li>{escape(item)}</li>" for item in shortened(items, _LISTED_IN_HTML))
             opened = " open" if len(items) <= _LISTED else ""
             parts.append(
-                f"<details{opened}><summary>{heading}</summary><ul>{listed}</ul></details>"
+                f"<details{opened}><summary>{heading}</summary><ul>{points}</ul></details>"
                 if items
                 else f"<div>{heading}</div>"
             )
@@ -102,9 +113,9 @@ class Report:
 
 
 def shared_clips(train: Sequence[Entry], test: Sequence[Entry]) -> list[tuple[str, str]]:
-    """The names of training clips, each with that of a test clip whose positions are the same."""
-    tested = {_facts(entry).digest: entry.name for entry in test}
-    return [(entry.name, tested[digest]) for entry in train if (digest := _facts(entry).digest) in tested]
+    """Return the names of training clips, each with that of a test clip that is a copy of it."""
+    tested = {entry.digest: entry.name for entry in test}
+    return [(entry.name, tested[digest]) for entry in train if (digest := entry.digest) in tested]
 
 
 def _facts(entry: Entry) -> Facts:
@@ -128,11 +139,7 @@ def _summary(entries: Sequence[Entry], facts: Sequence[Facts]) -> dict[str, str]
 
 
 def _grouped(names_by_reason: Mapping[str, Sequence[str]]) -> list[str]:
-    return [f"{reason}: {', '.join(_shortened(names, 3))}" for reason, names in names_by_reason.items()]
-
-
-def _shortened(items: Sequence[str], most: int) -> list[str]:
-    return [*items[:most], *([f"and {len(items) - most:,} more"] if len(items) > most else [])]
+    return [f"{reason}: {listed(names, 3)}" for reason, names in names_by_reason.items()]
 
 
 def _html_table(table: list[list[str]]) -> str:

@@ -1,9 +1,11 @@
 import socket
+import zlib
 
 import numpy as np
 import pytest
 
-from ragcn import RagcnError
+from ragcn import Clip, RagcnError
+from ragcn.data import write_csv
 from ragcn.data.datasets import ntu, utd_mhad
 
 
@@ -25,6 +27,19 @@ def cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("RAGCN_CACHE", str(folder))
     return folder
+
+
+@pytest.fixture
+def tree(tmp_path):
+    """Write a different clip at each path, and return the folder that holds them."""
+
+    def write(*paths):
+        for path in paths:
+            positions = np.random.default_rng(zlib.crc32(path.encode())).normal(size=(3, 15, 3))
+            write_csv(Clip(positions, "sbu15"), tmp_path / "mine" / path)
+        return tmp_path / "mine"
+
+    return write
 
 
 @pytest.fixture

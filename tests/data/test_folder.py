@@ -1,5 +1,6 @@
 import pickle
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -64,10 +65,9 @@ def test_test_subjects_can_be_chosen(make):
         load_dataset(folder, subject_pattern=r"of_(\d+)", test_subjects=[3])
 
 
-def test_train_and_test_folders_are_kept_and_leaks_reported(make):
-    folder = make("{split}/{label}/{subject}.csv")
-    shutil.copy(folder / "test/kick/2.csv", folder / "train/kick/copy.csv")
-    assert describe(load_dataset(folder)).shared == [("train/kick/copy", "test/kick/2")]
+def test_the_report_lists_clips_that_are_on_both_sides(make):
+    data = load_dataset(make("{split}/{label}/{subject}.csv"))
+    assert describe(replace(data, train=data.train + data.test[:1])).shared == [("test/kick/2", "test/kick/2")]
 
 
 def test_a_table_of_labels(make):
@@ -86,8 +86,8 @@ def test_a_table_of_labels(make):
 
 
 def test_labels_csv_and_skeleton_toml_are_found(tmp_path):
-    for name in "ab":
-        np.save(tmp_path / name, np.full((2, 2, 3), -1.0))
+    for name, value in (("a", -1.0), ("b", -2.0)):
+        np.save(tmp_path / name, np.full((2, 2, 3), value))
     (tmp_path / "labels.csv").write_text("file,label,split\na,7,train\nb,7,Test\n")
     (tmp_path / "skeleton.toml").write_text('joints = ["nose", "tail"]\nbones = [[0, 1]]\nup = "z"')
     data = load_dataset(tmp_path)

@@ -58,18 +58,23 @@ class Benchmark(NamedTuple):
     classes: int
     clips: int
     is_test: Callable[[Sample], bool]
+    split: str
+
+
+def _is_test_performer(sample: Sample) -> bool:
+    return sample.performer not in TRAINING_PERFORMERS
 
 
 BENCHMARKS = {
-    "ntu60-xsub": Benchmark(60, 56_880, lambda sample: sample.performer not in TRAINING_PERFORMERS),
-    "ntu60-xview": Benchmark(60, 56_880, lambda sample: sample.camera == 1),
-    "ntu120-xsub": Benchmark(120, 114_480, lambda sample: sample.performer not in TRAINING_PERFORMERS),
-    "ntu120-xset": Benchmark(120, 114_480, lambda sample: sample.setup % 2 == 1),
+    "ntu60-xsub": Benchmark(60, 56_880, _is_test_performer, "by subject: 20 of the 40 performers test"),
+    "ntu60-xview": Benchmark(60, 56_880, lambda sample: sample.camera == 1, "by view: camera 1 tests"),
+    "ntu120-xsub": Benchmark(120, 114_480, _is_test_performer, "by subject: 53 of the 106 performers test"),
+    "ntu120-xset": Benchmark(120, 114_480, lambda sample: sample.setup % 2 == 1, "by setup: odd setups test"),
 }
 
 
 def load(name: str, root: Path, workers: int | None) -> Dataset:
-    """`root` is an official zip, or a folder with the zips or their contents at any depth."""
+    """Return a benchmark. `root` is an official zip, or a folder with the zips or their contents at any depth."""
     benchmark = BENCHMARKS[name]
     files = _with_archives(list_files(root))
     listed, notes = _missing_list(root, files)
@@ -89,9 +94,9 @@ def load(name: str, root: Path, workers: int | None) -> Dataset:
         raise RagcnError(f"{root} holds no .skeleton files of {name}, and no zip named like {ARCHIVES[0]} with any.")
     notes += shortfall(name, len(samples), benchmark.clips)
     entries, skipped = convert(jobs, name, SKELETON, root, workers)
-    classes = CLASSES[: benchmark.classes]
+    classes, split = CLASSES[: benchmark.classes], f"The official split {benchmark.split}."
     return split_dataset(
-        name, SKELETON, entries, lambda entry: benchmark.is_test(samples[entry.name]), classes, notes + skipped
+        name, SKELETON, entries, lambda entry: benchmark.is_test(samples[entry.name]), classes, notes + skipped, split
     )
 
 

@@ -26,12 +26,13 @@ FILE_NAME = re.compile(r"(?:^|/)(a\d\d_s(\d\d)_e\d\d_v0[123])\.json$", re.IGNORE
 
 
 def load(name: str, root: Path, workers: int | None) -> Dataset:
-    """Views 1 and 2 train and view 3 tests. Copies of test clips stay in training only in "nw-ucla-standard"."""
+    """Return the data set in `root`. Copies of test clips stay in training only in "nw-ucla-standard"."""
     found = find_clips(root, FILE_NAME, "a01_s01_e00_v01.json")
     jobs = [Job(match[1], file.stamp, partial(read, file, ReadOptions())) for file, match in found]
     entries, notes = convert(jobs, name, SKELETON, root, workers)
     notes += shortfall(name, len(jobs), 1484)
-    data = split_dataset(name, SKELETON, entries, lambda entry: entry.name.endswith("3"), CLASSES, notes)
+    split = "The usual split by view: views 1 and 2 train and view 3 tests. The same people are on both sides."
+    data = split_dataset(name, SKELETON, entries, lambda entry: entry.name.endswith("3"), CLASSES, notes, split)
     if name == "nw-ucla-standard":
         return data
     twins = dict(shared_clips(data.train.entries, data.test.entries))

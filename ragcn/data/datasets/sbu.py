@@ -37,7 +37,8 @@ def load(name: str, root: Path, workers: int | None) -> Dataset:
     entries, notes = convert(jobs, name, SKELETON, root, workers)
     notes += shortfall(name, len(jobs), 282)
     pairs = FOLDS.get(name, FOLDS["sbu-fold1"])
-    return split_dataset(name, SKELETON, entries, lambda entry: entry.subject in pairs, CLASSES, notes)
+    split = f"The authors' fold: the pairs {', '.join(pairs)} test. Their members also train, in other pairs."
+    return split_dataset(name, SKELETON, entries, lambda entry: entry.subject in pairs, CLASSES, notes, split)
 
 
 def read(file: File, options: ReadOptions) -> Clip:

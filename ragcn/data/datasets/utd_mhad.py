@@ -35,12 +35,13 @@ REGISTRY = Path(__file__).with_name("utd_mhad.sha256")
 
 
 def load(name: str, root: Path, workers: int | None) -> Dataset:
-    """Odd subjects train and even ones test."""
+    """Return the data set in `root`, a folder or a zip."""
     found = sorted(find_clips(root, FILE_NAME, "a1_s1_t1_skeleton.mat"), key=lambda pair: int(pair[1][2]))
     jobs = [Job(match[1], file.stamp, partial(read, file, ReadOptions())) for file, match in found]
     entries, notes = convert(jobs, name, SKELETON, root, workers)
     notes += shortfall(name, len(jobs), 861)
-    return split_dataset(name, SKELETON, entries, lambda entry: int(entry.subject or 0) % 2 == 0, CLASSES, notes)
+    split = "The authors' split by subject: odd subjects train and even ones test."
+    return split_dataset(name, SKELETON, entries, lambda entry: int(entry.subject or 0) % 2 == 0, CLASSES, notes, split)
 
 
 def fetch() -> Path:

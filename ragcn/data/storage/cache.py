@@ -7,6 +7,7 @@ source that changes has only its changed files read again.
 
 import hashlib
 import json
+import math
 import mmap
 import os
 import uuid
@@ -17,7 +18,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -25,10 +26,13 @@ from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError
 from ragcn.core.files import atomic_path, write_text
 from ragcn.core.skeleton import Skeleton
-from ragcn.data.entry import Entry, Facts, Note
+from ragcn.data.entry import Entry, Facts, Note, notes_on
 from ragcn.data.storage.sources import cache_folder
 
-FORMAT_VERSION = 1  # part of every cache's name; raise it when a reader's result changes
+if TYPE_CHECKING:
+    from ragcn.data.formats.readers import Contents
+
+FORMAT_VERSION = 2  # part of every cache's name; raise it when a reader's result changes
 SHARD_CLIPS = 1024
 PARALLEL_FROM = 2000  # fewer files are read before a pool has started
 
@@ -36,13 +40,21 @@ Row = dict[str, Any]
 
 
 class Job(NamedTuple):
-    """One clip to convert. `label` and `subject`, if given, replace those that `read` finds."""
+    """One clip, or one file of clips, to convert. `label` and `subject`, if given, replace those that `read` finds."""
 
     name: str
     stamp: str
-    read: Callable[[], Clip]
+    read: "Callable[[], Clip | Contents]"
     label: str | None = None
     subject: str | None = None
+
+
+class Converted(NamedTuple):
+    """What one job gave: its clips, the text of a split column for each clip's name, and notes."""
+
+    entries: list[Entry]
+    splits: dict[str, str]
+    notes: list[Note]
 
 
 class _StoredClip(NamedTuple):
@@ -54,13 +66,17 @@ class _StoredClip(NamedTuple):
     shard: str
     offset: int
     up: str
+    facing: str | None
     fps: float
     facts: Facts
     simulated: bool
 
+    @property
+    def shape(self) -> tuple[int, int, int, int]:
+        return self.facts.frames, self.facts.bodies, len(self.skeleton.joints), self.facts.coords
+
     def load(self) -> Clip:
-        facts = self.facts
-        positions = np.empty((facts.frames, facts.bodies, len(self.skeleton.joints), facts.coords), "<f4")
+        positions = np.empty(self.shape, "<f4")
         lead = self.offset % mmap.ALLOCATIONGRANULARITY
         try:
             # A mapping that stayed open would keep every page read so far in the process's resident memory.
@@ -81,8 +97,10 @@ class _StoredClip(NamedTuple):
             name=self.name,
             source=self.source,
             up=self.up,
+            facing=self.facing,
             fps=self.fps,
-            notes=facts.repairs,
+            notes=self.facts.repairs,
+            origin=self.facts.digest,
             simulated=self.simulated,
         )
 
@@ -90,9 +108,32 @@ class _StoredClip(NamedTuple):
 def convert(
     jobs: Sequence[Job], source: str, skeleton: Skeleton, identity: object, workers: int | None = None
 ) -> tuple[list[Entry], list[Note]]:
-    """The entries of the clips that can be read, in order, and a note on each that cannot.
+    """Read clips through the cache, and warn of those that cannot be used. The arguments are those of `convert_each`.
 
-    `identity` names the cache: its `repr` must cover where the files are and every option that `read` obeys.
+    Returns:
+        The entries of the clips that can be used, in order, and a note on each other one.
+    """
+    entries, notes = [], []
+    for converted in convert_each(jobs, source, skeleton, identity, workers):
+        entries += converted.entries
+        notes += converted.notes
+    return screen(source, entries, notes)
+
+
+def convert_each(
+    jobs: Sequence[Job], source: str, skeleton: Skeleton, identity: object, workers: int | None = None
+) -> Iterator[Converted]:
+    """Read the files that the cache lacks, and add them to it.
+
+    Args:
+        jobs: The files.
+        source: The data set's name.
+        skeleton: The layout of the clips that the jobs return.
+        identity: Names the cache. Its `repr` must cover where the files are and every option that the jobs obey.
+        workers: The number of processes. By default a large set has up to 8.
+
+    Returns:
+        What each job gave, in order.
     """
     key = repr((FORMAT_VERSION, identity, skeleton.to_dict()))
     folder = cache_folder() / "clips" / hashlib.sha256(key.encode()).hexdigest()[:20]
@@ -108,26 +149,36 @@ def convert(
         raise RagcnError(
             f"Cannot write the cache in {folder}: {cause.strerror}. Set RAGCN_CACHE to another folder."
         ) from cause
-    entries, notes = [], []
-    for job in jobs:
-        row = rows[job.name]
-        if "error" in row:
-            notes.append(Note("skipped", job.name, row["error"]))
-        else:
-            entries.append(_entry(job, row, source, skeleton))
+    return (_converted(job, rows[job.name], source, skeleton) for job in jobs)
+
+
+def _converted(job: Job, row: Row, source: str, skeleton: Skeleton) -> Converted:
+    if "error" in row:
+        return Converted([], {}, [Note("skipped", job.name, row["error"])])
+    entries, offset = [], row["offset"]
+    for name, label, subject, up, facing, fps, simulated, *numbers, repairs in row["clips"]:
+        facts = Facts._make((*numbers, tuple(repairs)))
+        known = name or job.name, job.label or label, job.subject or subject
+        stored = _StoredClip(*known, source, skeleton, row["shard"], offset, up, facing, fps, facts, simulated)
+        entries.append(Entry(*known, stored.load, facts))
+        offset += 4 * math.prod(stored.shape)
+    return Converted(entries, row.get("splits", {}), notes_on(job.name, row.get("remarks", ()), row.get("skipped", {})))
+
+
+def screen(source: str, entries: list[Entry], notes: list[Note]) -> tuple[list[Entry], list[Note]]:
+    """Skip the clips that do not fit the rest, and warn of all that were skipped.
+
+    Args:
+        source: The data set's name.
+        entries: The clips that could be read.
+        notes: The notes so far.
+
+    Returns:
+        The clips to use, and all notes.
+    """
     entries, odd = _of_one_dimension(entries)
-    _announce(source, len(entries), notes + odd)
+    _announce(source, len(entries), [note for note in notes + odd if note.kind == "skipped"])
     return entries, notes + odd
-
-
-def _entry(job: Job, row: Row, source: str, skeleton: Skeleton) -> Entry:
-    frames, bodies, coords, missing, digest, repairs = row["facts"]
-    facts = Facts(frames, bodies, coords, missing, digest, tuple(repairs))
-    known = job.name, job.label or row["label"], job.subject or row["subject"]
-    stored = _StoredClip(
-        *known, source, skeleton, row["shard"], row["offset"], row["up"], row["fps"], facts, "simulated" in row
-    )
-    return Entry(*known, stored.load, facts)
 
 
 def _of_one_dimension(entries: list[Entry]) -> tuple[list[Entry], list[Note]]:
@@ -225,11 +276,17 @@ def _in_batches(pool: ProcessPoolExecutor, jobs: list[Job]) -> Iterator[tuple[Ro
 def _run(job: Job) -> tuple[Row, bytes]:
     row: Row = {"name": job.name, "stamp": job.stamp}
     try:
-        clip = job.read()
+        content = job.read()
     except RagcnError as error:
         # A permission or a network drive can be put right without the file changing.
         return row | {"error": str(error), "retry": isinstance(error.__cause__, OSError)}, b""
-    row |= {"label": clip.label, "subject": clip.subject, "up": clip.up, "fps": clip.fps, "facts": Facts.of(clip)}
-    if clip.simulated:
-        row["simulated"] = True
-    return row, clip.positions.astype("<f4", copy=False).tobytes()
+    if isinstance(content, Clip):
+        named = {"": content}  # it takes the job's name
+    else:
+        named = {clip.name: clip for clip in content.clips}
+        row |= {"splits": content.splits, "remarks": content.remarks, "skipped": content.skipped}
+    row["clips"] = [
+        (name, clip.label, clip.subject, clip.up, clip.facing, clip.fps, clip.simulated, *Facts.of(clip))
+        for name, clip in named.items()
+    ]
+    return row, b"".join(clip.positions.astype("<f4", copy=False).tobytes() for clip in named.values())

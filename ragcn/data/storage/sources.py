@@ -13,6 +13,7 @@ from typing import NamedTuple
 import platformdirs
 
 from ragcn.core.errors import RagcnError
+from ragcn.core.files import PathLike
 
 MAX_FILE_BYTES = 256 * 2**20  # of one clip's file or one table
 # zipfile raises RuntimeError for an encrypted member, and NotImplementedError (its subclass) for an unknown method.
@@ -100,6 +101,14 @@ def list_files(root: Path) -> list[File]:
             for member in _archive(container).infolist()
             if not member.filename.endswith("/") and not any(map(_is_hidden, member.filename.split("/")))
         )
+
+
+def existing(path: PathLike) -> Path:
+    """Return the absolute form of a path that the user gave, or refuse it if nothing is there."""
+    found = Path(path).expanduser()
+    if not found.exists():
+        raise RagcnError(f"{found} does not exist.")
+    return found.resolve() if found.is_dir() else found.parent.resolve() / found.name
 
 
 def cache_folder() -> Path:

@@ -58,4 +58,4 @@ def _split(subjects: range) -> Clips:
     for number, (index, subject), (label, action) in product(TAKES, enumerate(subjects), ACTIONS.items()):
         partner = subjects[(index + number) % len(subjects)]  # from the same split, so that no body is in both
         entries.append(_Take(label, (subject, partner)[: action.people], number).entry)
-    return Clips(entries, tuple(ACTIONS))
+    return Clips(entries, tuple(ACTIONS), "Split by subject: subjects 1-10 train and 11-15 test.")
