@@ -1,7 +1,7 @@
 """Scoring a model against labels, on clean and on degraded clips."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -13,8 +13,8 @@ from ragcn.data.dataset import Clips
 from ragcn.data.names import composed, listed
 from ragcn.data.training_record import record_of
 from ragcn.degrade import Condition, suite
-from ragcn.inference import check_model, logits
-from ragcn.models.kinds import Model
+from ragcn.inference import check_finite, check_model
+from ragcn.models.kinds import Model, adapt
 
 _A_CONDITION = 'one such as ragcn.degrade.Condition("random", 0.3)'
 
@@ -94,6 +94,7 @@ class Evaluation:
         simulated: Whether the clips were simulated rather than recorded.
         split: How the clips were chosen from their data set, or "" if they come from none.
         overlap: The clips and subjects that the model was also trained on.
+        repairs: For each clip that the model repaired before classifying it, what was done.
     """
 
     model: str
@@ -102,7 +103,8 @@ class Evaluation:
     stream_accuracy: tuple[float, ...]
     simulated: bool
     split: str = ""
-    overlap: Overlap = Overlap()
+    overlap: Overlap = field(default_factory=Overlap)
+    repairs: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._labelled(self.clips)
@@ -140,7 +142,13 @@ class Evaluation:
     def __repr__(self) -> str:
         clips = f"{len(self.clips)} {'simulated ' if self.simulated else ''}clips"
         score = f"{self.model}: {self.accuracy:.1%} of {clips} correct ({(~self.clips['correct']).sum()} wrong)"
-        return "\n".join(filter(None, (score, self.split, str(self.overlap))))
+        lines = [score, self.split, str(self.overlap)]
+        if self.repairs:
+            name, done = next(iter(self.repairs.items()))
+            lines.append(
+                f"Clips repaired before scoring: {len(self.repairs):,}. The first is {name!r}: {' '.join(done)}"
+            )
+        return "\n".join(filter(None, lines))
 
 
 def evaluate(
@@ -182,13 +190,17 @@ def evaluate(
         check_choice(f"class for model {model.name!r}:", label, model.classes)
     overlap = Overlap.of(model, clips, allow_trained)
 
-    scores = logits(model, clips if condition is None else (condition(clip, seed) for clip in clips))
+    scores, repaired = adapt(model).answers(clips if condition is None else (condition(clip, seed) for clip in clips))
+    names = clips.names
+    for name, clip_scores in zip(names, scores, strict=True):
+        check_finite(model, name, clip_scores)
+    repairs = {names[place]: repaired[place] for place in sorted(repaired)}
     best = scores.softmax(dim=2).max(dim=2)
     predicted = pd.DataFrame(best.indices.numpy()).map(model.classes.__getitem__)
     correct = predicted.eq(pd.Series(labels), axis=0)
     table = pd.DataFrame(
         {
-            "clip": clips.names,
+            "clip": names,
             "label": labels,
             "predicted": predicted[0],
             "probability": best.values[:, 0].numpy(),
@@ -196,7 +208,7 @@ def evaluate(
         }
     )
     by_stream = tuple(correct.mean().iloc[1:])
-    return Evaluation(model.name, model.classes, table, by_stream, clips[0].simulated, clips.split, overlap)
+    return Evaluation(model.name, model.classes, table, by_stream, clips[0].simulated, clips.split, overlap, repairs)
 
 
 def robustness(

@@ -52,7 +52,7 @@ def test_a_full_disk_is_one_clear_error_whatever_writes(tmp_path, name, write):
 
 def test_a_full_cache_says_how_to_move_it(tmp_path):
     np.save(tmp_path / "a.npy", NOISE.ravel()[:4500].reshape(100, 15, 3))
-    with pytest.raises(RagcnError, match="File too large. Set RAGCN_CACHE"), full_disk():
+    with pytest.raises(RagcnError, match=r"File too large\. Set RAGCN_CACHE"), full_disk():
         ragcn.load_dataset(tmp_path)
 
 

@@ -39,7 +39,17 @@ class Report:
     def of(
         cls, title: str, splits: Mapping[str, Sequence[Entry]], classes: Sequence[str], notes: Iterable[Note] = ()
     ) -> "Report":
-        """Return the report on the clips of each split. `describe` is the usual way to get one."""
+        """Summarise some clips. `describe` is the usual way to get a report.
+
+        Args:
+            title: The report's first line.
+            splits: The clips of each split.
+            classes: The class names, in order.
+            notes: The notes of their data set.
+
+        Returns:
+            The report.
+        """
         repaired = defaultdict(list)
         summaries, counts = {}, {}
         for name, entries in splits.items():

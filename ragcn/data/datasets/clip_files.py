@@ -10,7 +10,7 @@ from ragcn.data.storage.sources import File, list_files
 
 
 def find_clips(root: Path, pattern: re.Pattern[str], example: str) -> list[tuple[File, re.Match[str]]]:
-    """The files that match, at any depth. The first group is the clip's name, and a second copy of one is ignored."""
+    """Return the files that match, at any depth. The first group is the clip's name, and each name counts once."""
     found: dict[str, tuple[File, re.Match[str]]] = {}
     for file in list_files(root):
         if match := pattern.search(file.member):
@@ -21,7 +21,7 @@ def find_clips(root: Path, pattern: re.Pattern[str], example: str) -> list[tuple
 
 
 def shortfall(name: str, found: int, published: int) -> list[Note]:
-    """A warning and a note if this is part of a data set, as results on it cannot be compared with others'."""
+    """Warn and return a note if clips are missing, because results then cannot be compared with published ones."""
     if found >= published:
         return []
     reason = f"Found {found:,} of the data set's {published:,} clips."

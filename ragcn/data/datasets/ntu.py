@@ -49,12 +49,15 @@ class Sample(NamedTuple):
 
     @classmethod
     def named(cls, name: str) -> "Sample | None":
+        """Return the numbers in a clip's name, or None if it is not named as NTU's are."""
         match = _NAME.match(name.upper())
         sample = match and cls._make(map(int, match.groups()))
         return sample if sample and 1 <= sample.action <= len(CLASSES) else None
 
 
 class Benchmark(NamedTuple):
+    """An official split: its numbers of classes and clips, and its rule as a function and in words."""
+
     classes: int
     clips: int
     is_test: Callable[[Sample], bool]
@@ -101,6 +104,7 @@ def load(name: str, root: Path, workers: int | None) -> Dataset:
 
 
 def read(file: File, options: ReadOptions) -> Clip:
+    """Return the clip in one `.skeleton` file."""
     with blaming(file):
         positions, repairs = follow_bodies(ntu_file.parse(file.read()))
         sample = Sample.named(file.stem)
@@ -109,6 +113,7 @@ def read(file: File, options: ReadOptions) -> Clip:
 
 
 def is_archive(file: File) -> bool:
+    """Return whether a file is named like one of the official zips."""
     return file.member.endswith(".zip") and not file.zipped and file.basename.lower().startswith("ntu")
 
 

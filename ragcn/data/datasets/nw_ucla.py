@@ -42,6 +42,7 @@ def load(name: str, root: Path, workers: int | None) -> Dataset:
 
 
 def read(file: File, options: ReadOptions) -> Clip:
+    """Return the clip in one JSON file of NW-UCLA."""
     with blaming(file):
         try:
             content = json.loads(file.text(), parse_int=float)

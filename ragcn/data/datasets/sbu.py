@@ -31,7 +31,7 @@ _SCALE, _SHIFT = np.array([-2.56, -1.92, 1.28]), np.array([1.28, 0.96, 0])
 
 
 def load(name: str, root: Path, workers: int | None) -> Dataset:
-    """One of the authors' five folds tests; plain "sbu" is the first. A clip's subject is its pair of people."""
+    """Return one of the authors' five folds. Plain "sbu" is the first. A clip's subject is its pair of people."""
     found = find_clips(root, FILE_NAME, "s01s02/01/001/skeleton_pos.txt")
     jobs = [Job(match[1].replace("/", "_"), file.stamp, partial(read, file, ReadOptions())) for file, match in found]
     entries, notes = convert(jobs, name, SKELETON, root, workers)
@@ -42,6 +42,7 @@ def load(name: str, root: Path, workers: int | None) -> Dataset:
 
 
 def read(file: File, options: ReadOptions) -> Clip:
+    """Return the clip in one `skeleton_pos.txt` of SBU, in metres with y up."""
     with blaming(file):
         table = read_table(file)
         if table.width != 91:

@@ -57,6 +57,7 @@ def fetch() -> Path:
 
 
 def read(file: File, options: ReadOptions) -> Clip:
+    """Return the clip in one MAT file of UTD-MHAD."""
     with blaming(file):
         stored = read_variable(file.read(), "d_skel")
         if stored.shape[:2] != (20, 3) or stored.ndim > 3:

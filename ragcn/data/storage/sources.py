@@ -21,38 +21,58 @@ ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDec
 
 
 class File(NamedTuple):
-    """A file in a folder or a zip. It holds no handle, so it can go to another process."""
+    """A file in a folder or a zip, as a reader receives it. It holds no handle, so it can go to another process.
+
+    Attributes:
+        container: The folder or the zip.
+        member: The file's path inside it, with forward slashes.
+        size: Its length in bytes.
+        version: Its modification time, or its checksum in a zip.
+        zipped: Whether `container` is a zip.
+    """
 
     container: str
-    member: str  # with forward slashes
+    member: str
     size: int
-    version: int  # the modification time, or the checksum in a zip
+    version: int
     zipped: bool = False
 
     @classmethod
     def at(cls, path: Path) -> "File":
+        """Describe a file on disk.
+
+        Args:
+            path: Where it is.
+
+        Returns:
+            The file, with its folder as the container.
+        """
         with blaming(path):
             status = path.stat()
         return cls(str(path.parent), path.name, status.st_size, status.st_mtime_ns)
 
     @property
     def basename(self) -> str:
+        """The file's name without its folders."""
         return self.member.rpartition("/")[2]
 
     @property
     def stem(self) -> str:
+        """The file's name without its folders and its suffix."""
         return self.basename.rpartition(".")[0]
 
     @property
     def suffix(self) -> str:
+        """The last suffix in lower case, such as ".csv"."""
         return self.member[self.member.rfind(".") :].lower()
 
     @property
     def stamp(self) -> str:
-        """Changes when the content does."""
+        """A text that changes when the content does."""
         return f"{self.size}:{self.version}"
 
     def read(self) -> bytes:
+        """Return the content. An empty file, or one past the size limit, is an error."""
         if self.size > MAX_FILE_BYTES:
             raise RagcnError(f"{self.size:,} bytes is past the limit of {MAX_FILE_BYTES // 2**20} MiB a file.")
         if self.zipped:
@@ -65,6 +85,7 @@ class File(NamedTuple):
         return content
 
     def text(self) -> str:
+        """Return the content as text. It must be UTF-8."""
         content = self.read()
         try:
             return content.decode("utf-8-sig")
@@ -89,7 +110,7 @@ def blaming(file: object) -> Iterator[None]:
 
 
 def list_files(root: Path) -> list[File]:
-    """The files under a folder or in a zip, in order, without hidden ones and macOS's resource forks."""
+    """Return the files under a folder or in a zip, in order, without hidden ones and macOS's resource forks."""
     with blaming(root):
         if root.is_dir():
             return sorted(_walk(str(root), "", {root.resolve()}), key=attrgetter("member"))
@@ -112,12 +133,12 @@ def existing(path: PathLike) -> Path:
 
 
 def cache_folder() -> Path:
-    """Where downloads and converted clips go."""
+    """Return where downloads and converted clips go."""
     return Path(os.environ.get("RAGCN_CACHE") or platformdirs.user_cache_dir("ragcn")).expanduser().absolute()
 
 
 def data_folder() -> Path | None:
-    """Where the user keeps data sets. It may be read-only."""
+    """Return where the user keeps data sets. It may be read-only."""
     folder = os.environ.get("RAGCN_DATA")
     return Path(folder).expanduser() if folder else None
 

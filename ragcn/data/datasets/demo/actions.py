@@ -22,6 +22,7 @@ class Action:
 
     @property
     def people(self) -> int:
+        """The number of people who take part."""
         return 2 if self.gap else 1
 
 

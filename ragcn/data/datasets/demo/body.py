@@ -131,6 +131,7 @@ def rotation(degrees: Array) -> Array:
 
 
 def unit(vectors: Array) -> Array:
+    """Return the vectors scaled to length 1."""
     return vectors / np.sqrt(_dot(vectors, vectors))
 
 
