@@ -39,7 +39,10 @@ class Note(NamedTuple):
 
 def notes_on(name: str, remarks: Iterable[str], skipped: Mapping[str, str]) -> list[Note]:
     """Return the notes on a file: what its reader remarked, and why it skipped each of some clips."""
-    return [*(Note("remark", name, text) for text in remarks), *(Note("skipped", *pair) for pair in skipped.items())]
+    return [
+        *(Note("remark", name, f"{name}: {text}") for text in remarks),
+        *(Note("skipped", *pair) for pair in skipped.items()),
+    ]
 
 
 @dataclass(frozen=True, slots=True)

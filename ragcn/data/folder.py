@@ -20,7 +20,7 @@ from ragcn.data.storage.cache import Converted, Job, convert_each, screen
 from ragcn.data.storage.sources import File, blaming
 
 SKELETON_FILE = "skeleton.toml"
-_OFTEN_NOTES = (".txt", ".json", ".mat")
+_OFTEN_NOTES = (".txt", ".json", ".mat", ".pkl")
 _SAMPLED_FILES, _SAMPLED_BYTES = 9, 2**23
 
 
@@ -44,10 +44,12 @@ def collect(
     rows, notes = list_clips(root, files, table)
     skeleton = options.skeleton or declared_skeleton(files, name) or _usual_skeleton(rows, options)
     options = replace(options, skeleton=skeleton)
-    jobs = [Job(row.file.member, row.file.stamp, partial(read_contents, row.file, options)) for row in rows]
     if registered := readers_stamp():
         workers = 1  # the user's own readers exist in this process only
-    contents = list(zip(rows, convert_each(jobs, name, skeleton, (root, options, registered), workers), strict=True))
+    jobs = [
+        Job(row.file.member, row.file.stamp + registered, partial(read_contents, row.file, options)) for row in rows
+    ]
+    contents = list(zip(rows, convert_each(jobs, name, skeleton, (root, options), workers), strict=True))
 
     entries, splits, remarks = place(name, [clip for pair in contents for clip in _found(name, *pair)], patterns)
     entries, notes = screen(name, entries, notes + remarks + _notes_on_files(contents))
@@ -70,13 +72,15 @@ def list_clips(root: Path, files: Sequence[File], table: File | None) -> tuple[l
     names = {file.basename for file in tables}
     others = [file for file in files if not (file.basename in names and Path(str(file)) in not_clips)]
     others = gather_frames([file for file in others if file.suffix not in (".md", ".toml")])
-    readable = list(filter(can_read, others))
+    # DeepLabCut saves each video's poses twice.
+    twins = {file.member[: -len(".csv")] + ".h5" for file in others if file.suffix == ".csv"}
+    readable = [file for file in others if can_read(file) and file.member not in twins]
     rows, notes = read_labels(tables, readable) if tables else (list(map(Labelled, _likely_clips(readable))), [])
     if not rows:
         cause = notes[0].reason if notes else f"It holds no files of clips ({', '.join(suffixes())})."
         raise RagcnError(f"{root}: no clip could be read. {cause}")
     used = {row.file.member for row in rows}
-    why = "not in the table of labels" if tables else "not a clip"
+    why = "not in the table of labels" if tables else "not read as a clip"
     return rows, notes + [Note("left out", file.member, why) for file in others if file.member not in used]
 
 
@@ -147,5 +151,5 @@ def _notes_on_files(contents: list[tuple[Labelled, Converted]]) -> list[Note]:
     notes = []
     for row, content in contents:
         is_stray = not row.label and row.file.member.count("/") < top
-        notes += [Note("left out", row.file.member, "not a clip")] if is_stray else content.notes
+        notes += [Note("left out", row.file.member, "not read as a clip")] if is_stray else content.notes
     return notes

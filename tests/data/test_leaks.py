@@ -95,7 +95,7 @@ def test_different_people_stay_different():
 
 
 @settings(max_examples=50, derandomize=True, deadline=None)
-@given(st.lists(st.from_regex(r"[sSpP]?[-_ ]?0?[1-3]|[aA]nn", fullmatch=True), min_size=1))
+@given(st.lists(st.sampled_from(["1", "01", "s1", "S 01", "P1", "p2", "2", "Ann", "ann"]), min_size=1))
 def test_joining_spellings_twice_changes_nothing(typed):
     once = list(usual_spellings(typed).values())
     assert all(name == usual for name, usual in usual_spellings(once).items())

@@ -284,7 +284,7 @@ def _run(job: Job) -> tuple[Row, bytes]:
         named = {"": content}  # it takes the job's name
     else:
         named = {clip.name: clip for clip in content.clips}
-        row |= {"splits": content.splits, "remarks": content.remarks, "skipped": content.skipped}
+        row |= {"splits": dict(content.splits), "remarks": content.remarks, "skipped": dict(content.skipped)}
     row["clips"] = [
         (name, clip.label, clip.subject, clip.up, clip.facing, clip.fps, clip.simulated, *Facts.of(clip))
         for name, clip in named.items()
