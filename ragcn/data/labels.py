@@ -75,7 +75,7 @@ def read_labels(tables: Sequence[File], files: Sequence[File]) -> tuple[list[Lab
         scope = folder if any(finder.find(row.path, folder, folder) for row in rows) else ""
         named_split = split_within(table.stem) if len(tables) > 1 else None
         for where, path, label, subject, split in rows:
-            matches = _narrowed(finder.find(path, folder, scope), (split, label, subject))
+            matches = _narrowed(finder.find(path, folder, scope), (split or named_split, label, subject))
             if len(matches) != 1 or not label:
                 cause = "was not found" if not matches else "could be several files" if label else "has no label"
                 notes.append(Note("skipped", path or where, f"{where}: {path!r} {cause}."))

@@ -97,7 +97,9 @@ def _are_splits(routes: list[_Way], found: list[Folder | None], children: dict[_
     if any(children[key] & children[key[:-1]] - {key[-1].name} for key in above):
         return True
     both_sides = len({split_named(key[-1].name) for key in above}) > 1
-    has_classes = all(children[key] or len(key) > 1 for key in above)
+    below = {inner.name for folders, folder in inside for inner in folders[folder.depth + 1 :]}
+    classes_below = any(not (_names_no_class(name, None) or _LETTER.fullmatch(name)) for name in below)
+    has_classes = classes_below or len({key[:-1] for key in above}) > 1
     return both_sides and has_classes and len(inside) > in_folders / 2
 
 

@@ -9,7 +9,16 @@ from ragcn.core.errors import RagcnError
 from ragcn.data.entry import Entry, Note
 from ragcn.data.labels import check_split
 from ragcn.data.names import composed
-from ragcn.data.paths import Route, complete_subjects, find_classes, find_splits, route, search, split_within
+from ragcn.data.paths import (
+    Route,
+    complete_subjects,
+    find_classes,
+    find_splits,
+    route,
+    search,
+    split_named,
+    split_within,
+)
 
 
 @dataclass(frozen=True)
@@ -104,8 +113,10 @@ def _find_splits(clips: list[Found]) -> None:
     named = {path: split_within(path.rpartition("/")[2]) for path in tables}
     if len(set(named.values()) - {None}) < 2:
         named = {}
+    # Beside train/, a folder such as spare/ is no class either.
+    level = next((folder.depth for folder in folders if folder and split_named(folder.name) == "train"), None)
     for clip, folder in zip(clips, folders, strict=True):
-        clip.explain(folder and folder.depth)
+        clip.explain(folder.depth if folder else level)
         text = clip.split or (folder.name if folder else named.get(clip.path))
         clip.split = text and check_split(text, clip.address)
 

@@ -49,10 +49,9 @@ def divide(found: Collected, test_subjects: Subjects | None = None) -> Dataset:
         The data set. Its `split` says which rule was used.
     """
     entries, remarks = _with_usual_spellings(found.entries)
-    classes = sorted({entry.label for entry in entries if entry.label is not None}, key=natural_key)
     if any(found.splits):
         plan = _as_given(entries, found.splits)
-    elif not classes:
+    elif not any(entry.label for entry in entries):
         plan = _Plan([True] * len(entries), _UNLABELLED)
     elif len(subjects := _subjects(entries)) > 1 and _most_have_subjects(entries):
         plan = _by_subject(entries, subjects[::-_ONE_IN])
@@ -62,6 +61,8 @@ def divide(found: Collected, test_subjects: Subjects | None = None) -> Dataset:
         # A stored run's fingerprint depends on this order.
         entries = [entry for entry, _ in sorted(zip(entries, plan.tests, strict=True), key=lambda pair: bool(pair[1]))]
         plan = _by_chosen_subjects(found.name, entries, test_subjects)
+    used = (entry.label for entry, tests in zip(entries, plan.tests, strict=True) if tests is not None)
+    classes = sorted(set(filter(None, used)), key=natural_key)
     return _carry_out(plan, found.name, found.skeleton, entries, classes, found.notes + remarks)
 
 
