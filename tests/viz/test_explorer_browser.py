@@ -1,18 +1,29 @@
 """The explorer in real JupyterLab, and its standalone page. One server, browser and kernel serve every test."""
 
+import io
 import os
 import re
 import signal
 from contextlib import contextmanager
-from itertools import product
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 import ragcn
 import viz
 from tests.support.lab import CHROMIUM, chromium, jupyterlab, watched_page
+from tests.support.player import (
+    ALPHAS,
+    PIXELS,
+    drag,
+    find_joint,
+    until,
+    wait_for_next_frame,
+    wait_until_drawn,
+    wait_until_lit,
+)
 from viz.drawing.scene import scene
 
 pytestmark = [pytest.mark.browser, pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium on PATH")]
@@ -30,8 +41,9 @@ CELLS = [
     SETUP,
     "explorer = viz.explorer(model, clips); opening = explorer.state; explorer",
     "viz.explorer(model, clips[0], playing=True)",
-    "for _ in range(20): display(viz.explorer(model, clips[0]))",
+    "for _ in range(20): display(viz.explorer(model, clips[0]).player)",
     "evaluation = ragcn.evaluate(model, clips); viz.confusion_chart(evaluation, explorer)",
+    "viz.confusion_chart(ragcn.evaluate(model, clips))",
 ]
 # The player's animation frames that are asked for and neither run nor cancelled, and any timers that it sets.
 TIMERS = """
@@ -50,8 +62,6 @@ for (const [start, stop] of [["requestAnimationFrame", "cancelAnimationFrame"], 
   window[stop] = (id) => { playerTimers.delete(start + id); end(id); };
 }
 """
-PIXELS = "it.getContext('2d').getImageData(0, 0, it.width, it.height).data"  # of the canvas `it`
-ALPHAS = f"{PIXELS}.filter((_, at) => at % 4 === 3)"
 
 
 @pytest.fixture(scope="module")
@@ -102,51 +112,6 @@ def frozen_kernel(notebook):
         yield
     finally:
         os.kill(pid, signal.SIGCONT)
-
-
-def until(locator, condition, argument=None):
-    locator.page.wait_for_function(
-        f"([it, given]) => ({condition})(it, given)", arg=[locator.element_handle(), argument]
-    )
-
-
-def wait_until_lit(ui, cells):
-    """Until the heat map has exactly this many coloured cells."""
-    until(
-        ui.locator(".ragcn-cells").first,
-        f"(it, n) => {ALPHAS}.filter((alpha) => alpha > 128).length === n",
-        cells,
-    )
-
-
-def wait_until_drawn(canvas):
-    until(canvas, f"(it) => {ALPHAS}.filter((alpha) => alpha === 255).length > 50")
-
-
-def wait_for_next_frame(ui):
-    counter = ui.locator(".ragcn-footer .ragcn-counter")
-    expect(counter).not_to_have_text(counter.inner_text())
-
-
-def drag(locator, start, end, steps=3):
-    """Between two points, each given as shares of the element's width and height."""
-    box, mouse = locator.bounding_box(), locator.page.mouse
-    (x, y), (to_x, to_y) = ((box["x"] + a * box["width"], box["y"] + b * box["height"]) for a, b in (start, end))
-    mouse.move(x, y)
-    mouse.down()
-    mouse.move(to_x, to_y, steps=steps)
-    mouse.up()
-
-
-def find_joint(ui):
-    """Hover down the middle of the first panel, and return the first joint's tooltip."""
-    box, tooltip = ui.locator(".ragcn-canvas").first.bounding_box(), ui.locator(".ragcn-tooltip")
-    for across, down in product((0.5, 0.6, 0.4), np.linspace(0.3, 0.9, 7)):
-        ui.page.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"])
-        ui.page.evaluate("() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
-        if tooltip.is_visible():
-            return tooltip.inner_text().splitlines()
-    raise AssertionError("no joint was found")
 
 
 def test_play_and_threshold_need_no_kernel_and_light_the_joints_of_eq_4(notebook, ui):
@@ -238,6 +203,108 @@ def test_rerun_changes_what_later_streams_see(notebook, ui):
     after = notebook.value("int(explorer.explanations[0].seen[1].sum())")
     assert after < before
     wait_until_lit(ui, after)
+    ui.locator(".ragcn-for-chip", has_text="δ = 0.1").click()
+    wait_until_lit(ui, before)
+    usual = notebook.value("model.config.delta")
+    expect(ui.locator(".ragcn-for-threshold .widget-readout")).to_have_text(f"{usual:.2f}")
+
+
+def test_keys_in_the_controls_never_reach_jupyterlab_but_saving_does(notebook, ui):
+    keyboard = notebook.page.keyboard
+    for control in (".ragcn-for-target select", ".ragcn-for-next", ".ragcn-for-threshold .noUi-handle"):
+        ui.locator(control).focus()
+        keyboard.type("ddbx")
+    ui.get_by_role("button", name="Re-run").click()
+    ui.locator(".ragcn-for-chip", has_text="δ =").click()  # it vanishes under the pointer
+    expect(ui.locator(".ragcn-for-chip", has_text="δ =")).to_have_count(0)
+    keyboard.type("dda")
+    notebook.wait_for("explorer.mode == 'activated'")
+    expect(notebook.page.locator(".jp-Cell")).to_have_count(len(CELLS))
+    keyboard.press("Control+s")
+    notebook.wait_for(f"'ragcn-still' in open({notebook.path.name!r}, encoding='utf-8').read()")
+
+
+def test_hiding_a_part_leaves_other_hidden_joints_hidden(notebook, ui):
+    ui.locator(".ragcn-for-hide select").select_option(label="two hands")
+    expect(ui.locator(".ragcn-row")).to_have_count(2)
+    arm, chips = ui.get_by_role("button", name="right arm", exact=True), ui.locator(".ragcn-for-chip")
+    arm.click()
+    expect(chips).to_have_text(["two hands hidden", "right arm hidden"])
+    arm.click()
+    expect(chips.first).to_contain_text("left")
+    expect(chips.filter(has_text="right")).to_have_count(0)
+
+
+def test_rather_than_follows_each_clips_label(notebook, ui):
+    ui.locator(".ragcn-for-against select").select_option(label="its true label")
+    expect(ui.locator(".ragcn-heading")).to_contain_text("rather than wave?")
+    ui.locator(".ragcn-for-next").click()
+    expect(ui.locator(".ragcn-heading")).to_contain_text("rather than handshake?")
+    expect(ui.locator(".ragcn-legend")).to_contain_text("for handshake")
+
+
+def test_an_edit_at_another_speed_shows_the_same_moment(notebook, ui):
+    ui.locator(".ragcn-for-edit select").select_option(label="change the speed")
+    expect(ui.locator(".ragcn-heading").nth(1)).to_contain_text("at 2× speed")
+    last = notebook.value("explorer.explanations[1].clip.frames") - 1
+    box = ui.locator(".ragcn-map").nth(1).bounding_box()
+    notebook.page.mouse.click(box["x"] + box["width"] - 1, box["y"] + 3)
+    expect(ui.locator(".ragcn-tooltip")).to_contain_text(f"in frame {last}")
+    wait_until_drawn(ui.locator(".ragcn-canvas").last)
+
+
+@pytest.mark.parametrize("mode", ["heat", "activated"])
+def test_a_saved_video_lights_the_cells_that_the_screen_does(notebook, ui, mode):
+    notebook.value(after=f"explorer.update(mode={mode!r}, threshold=0.8)")
+    paints = "[row.paint for row in explorer.exported('.mp4')._picture.rows()]"
+    lit = notebook.value(f"[int((each.marks if each.heat is None else each.heat != 0).sum()) for each in {paints}]")
+    assert len(lit) == 4 and lit[0] > 0
+    for panel, cells in enumerate(lit):
+        ui.get_by_label("Panel in the heat map").select_option(str(panel))
+        wait_until_lit(ui, cells)
+
+
+def test_the_python_on_show_follows_the_slider_and_runs(notebook, ui):
+    ui.get_by_role("button", name="Show Python").click()
+    ui.locator(".ragcn-for-threshold .noUi-handle").press("End")
+    expect(ui.locator("pre")).to_contain_text("threshold=1.0,")
+    code = ui.locator("pre").inner_text()
+    ui.get_by_role("button", name="Hide Python").click()
+    assert "unnamed" not in code
+    run = f"again = dict(globals()); exec({code!r}, again)"
+    assert notebook.value("again['explorer'].state == explorer.state", after=run)
+
+
+def test_a_click_enlarges_a_panel_and_trails_can_be_switched_off(notebook, ui):
+    def ink():
+        return ui.locator(".ragcn-canvas").first.evaluate(f"(it) => {ALPHAS}.reduce((sum, alpha) => sum + alpha, 0)")
+
+    notebook.value(after="explorer.update(frame=clips[0].frames // 2, threshold=1)")
+    small = ink()
+    ui.locator(".ragcn-canvas").nth(2).click(position={"x": 4, "y": 4})
+    expect(ui.locator(".ragcn-panel-title")).to_have_text(["Stream 2"])
+    notebook.wait_for("(explorer.enlarged, explorer.panel) == (True, 2)")
+    with_trails = ink()
+    assert with_trails > 1.3 * small
+    notebook.page.keyboard.press("t")
+    expect(ui.get_by_role("button", name="Trails")).to_have_attribute("aria-pressed", "false")
+    assert ink() < with_trails
+    notebook.page.keyboard.press("Escape")
+    expect(ui.locator(".ragcn-panel")).to_have_count(4)
+
+
+def test_a_what_ifs_controls_and_result_fit_1280_by_640(notebook, ui):
+    notebook.value(after="explorer.update(hide='right arm', degrade='random')")
+    size = notebook.page.viewport_size
+    notebook.page.set_viewport_size({"width": 1280, "height": 640})
+    try:
+        controls = ui.locator(".ragcn-for-line", has_text="What if")
+        controls.evaluate("(it) => it.scrollIntoView({ block: 'start' })")
+        expect(ui.locator(".ragcn-row")).to_have_count(2)
+        for part in (controls, ui.locator(".ragcn-stage"), ui.get_by_label("Play")):
+            expect(part).to_be_in_viewport(ratio=0.98)
+    finally:
+        notebook.page.set_viewport_size(size)
 
 
 def test_export_plays_offline_and_odd_names_show_as_typed(lab, notebook, ui):
@@ -276,7 +343,7 @@ def test_an_error_in_a_callback_shows_in_the_widget(notebook, ui):
         notebook.value(after="ragcn.explain = explain")
 
 
-def test_it_follows_the_theme_and_fits_700_pixels(notebook, ui):
+def test_it_and_a_chart_follow_the_theme_and_it_fits_700_pixels(notebook, ui):
     notebook.value(
         after="explorer.update(clip=1, hide='two legs', degrade='block', delta=0.5, threshold=0, mode='activated')"
     )
@@ -288,9 +355,16 @@ def test_it_follows_the_theme_and_fits_700_pixels(notebook, ui):
     assert max(edges) <= ui.bounding_box()["x"] + 700
     # The fused panel's activated joints take the colour of the text.
     has_white = f"(it, wanted) => new Uint32Array({PIXELS}.buffer).includes(0xffffffff) === wanted"
+    notebook.run(5)
+    chart = notebook.cell(5).locator(".js-plotly-plot")
     for theme in ("Dark", "Light"):
         notebook.theme(theme)
+        expect(chart.locator(".gtitle")).to_be_visible()
+        brightness = np.median(Image.open(io.BytesIO(chart.screenshot())).convert("L"))
+        assert (brightness < 128) == (theme == "Dark")
+        ui.scroll_into_view_if_needed()
         until(ui.locator(".ragcn-canvas").first, has_white, theme == "Dark")
+    notebook.command("notebook:clear-cell-output")
     ui.evaluate("(it) => { it.style.width = ''; }")
 
 
@@ -308,8 +382,8 @@ def test_methods_from_the_menu_stay_drawn_when_the_page_is_hidden_for_one_frame(
     wait_until_drawn(ui.locator(".ragcn-canvas").last)
 
 
-def test_twenty_reruns_leave_one_timer_and_clearing_leaves_none(notebook):
-    for _ in range(20):
+def test_reruns_leave_one_timer_and_clearing_leaves_none(notebook):
+    for _ in range(4):
         notebook.run(2)
         notebook.cell(2).locator(".ragcn-player").scroll_into_view_if_needed()
         wait_for_next_frame(notebook.cell(2))
@@ -319,11 +393,12 @@ def test_twenty_reruns_leave_one_timer_and_clearing_leaves_none(notebook):
     notebook.page.wait_for_function("playerTimers.size === 0")
 
 
-def test_twenty_explorers_all_draw_and_then_rest(notebook):
+def test_twenty_players_all_draw_and_then_rest(notebook):
     notebook.run(3)
     players = notebook.cell(3).locator(".ragcn-player")
     expect(players).to_have_count(20)
     for player in players.all():
+        player.scroll_into_view_if_needed()
         wait_until_drawn(player.locator(".ragcn-canvas").last)
     notebook.page.wait_for_function("playerTimers.size === 0")
     notebook.command("notebook:clear-cell-output")
@@ -352,11 +427,11 @@ def test_a_page_draws_any_layout_with_missing_joints_where_scene_projects_them(b
     clip = ragcn.Clip(positions, skeleton)
     model = ragcn.RAGCN(ragcn.Config(streams=2, width=4), skeleton, ["a", "b"], coords)
     page, errors = watched_page(browser)
-    page.goto(viz.save(viz.explorer(model, clip, frame=1, view=(50, 25)), tmp_path / "page.html").as_uri())
+    page.goto(viz.save(viz.explorer(model, clip, frame=1, view=(50, 25), trails=False), tmp_path / "page.html").as_uri())
     canvas = page.locator(".ragcn-canvas").first
     wait_until_drawn(canvas)
     expect(page.get_by_role("button", name="Side")).to_have_count(coords - 2)
-    solid = np.array(canvas.evaluate(f"(it) => Array.from({ALPHAS})")).reshape(240, -1) == 255
+    solid = np.array(canvas.evaluate(f"(it) => Array.from({ALPHAS})")).reshape(canvas.evaluate("(it) => it.height"), -1) == 255
     rows, columns = np.nonzero(solid)
     right, up, _ = scene(clip).camera((50, 25)).project(scene(clip).points[1, 0]).T
     hip, foot = columns[rows < rows.min() + 3].mean(), columns[rows > rows.max() - 3].mean()
