@@ -46,9 +46,7 @@ def collect(
     options = replace(options, skeleton=skeleton)
     if registered := readers_stamp():
         workers = 1  # the user's own readers exist in this process only
-    jobs = [
-        Job(row.file.member, row.file.stamp + registered, partial(read_contents, row.file, options)) for row in rows
-    ]
+    jobs = [_job(row, options, registered) for row in rows]
     contents = list(zip(rows, convert_each(jobs, name, skeleton, (root, options), workers), strict=True))
 
     entries, splits, remarks = place(name, [clip for pair in contents for clip in _found(name, *pair)], patterns)
@@ -131,6 +129,13 @@ def _usual_skeleton(rows: list[Labelled], options: ReadOptions) -> Skeleton:
     if not found:
         raise RagcnError(problems[0])
     return found.most_common(1)[0][0]
+
+
+def _job(row: Labelled, options: ReadOptions, registered: str) -> Job:
+    if row.label:  # the table has labelled the whole file, so a label on each frame must not cut it up
+        options = replace(options, columns={"label": None, **(options.columns or {})})
+    stamp = f"{row.file.stamp}:{bool(row.label)}:{registered}"
+    return Job(row.file.member, stamp, partial(read_contents, row.file, options))
 
 
 def _found(name: str, row: Labelled, content: Converted) -> list[Found]:

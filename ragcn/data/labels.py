@@ -22,6 +22,7 @@ _COLUMNS = (
     ("split", "set", "subset", "partition"),
 )
 _HEADER_WITHIN = 50
+_SNIFFED_BYTES = 2**16
 
 
 class Labelled(NamedTuple):
@@ -43,10 +44,18 @@ def is_named_labels(file: File) -> bool:
 def is_label_table(file: File) -> bool:
     """Return whether a file has the columns of a table of labels, and none of joint positions."""
     try:
-        _header(read_table(file))
+        _header(read_table(_FirstLines(*file)))
     except (RagcnError, OSError):
         return False
     return True
+
+
+class _FirstLines(File):
+    """A large table of poses should not be read twice just to see its header."""
+
+    def read(self) -> bytes:
+        content = super().read()
+        return content[: content.find(b"\n", _SNIFFED_BYTES) + 1 or None]
 
 
 def check_split(text: str, where: str) -> str:
@@ -145,12 +154,15 @@ class _Finder:
 
     def __init__(self, files: Sequence[File]) -> None:
         self._by_ending: dict[str, list[tuple[str, File]]] = defaultdict(list)
+        self._by_number: dict[str, list[File]] = defaultdict(list)
         for file in files:
             parts = folded(file.member).split("/")
             for start in range(len(parts)):
                 above, ending = "".join(f"{part}/" for part in parts[:start]), "/".join(parts[start:])
                 for key in (ending, ending.rpartition(".")[0]):
                     self._by_ending[key].append((above, file))
+            if file.stem.startswith("0") and file.stem.isdigit():  # a spreadsheet turns 0007 into 7
+                self._by_number[file.stem.lstrip("0") or "0"].append(file)
 
     def find(self, path: str, folder: str, scope: str) -> list[File]:
         """The files under `scope` that a table in `folder` could mean. `path` may start on another computer."""
@@ -164,4 +176,4 @@ class _Finder:
                     return whole
             if found and parts[:start] in ([], ["."]):
                 return [file for _, file in found]
-        return []
+        return [file for file in self._by_number.get(path, []) if folded(file.member).startswith(scope)]

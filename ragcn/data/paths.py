@@ -245,6 +245,10 @@ def complete_subjects(
     if all(subjects):
         return list(subjects)
     signs = list(map(subjects_in, paths, labels))
+    # With classes named s and p, as in a finger alphabet, `s_3` is a take of that class.
+    others = [found for label, found in zip(labels, signs, strict=True) if folded(label or "") not in ("s", "p")]
+    if others and not any(others):
+        return list(subjects)
     stated = [(subject, found) for subject, found in zip(subjects, signs, strict=True) if subject]
     # Where a table calls `s2_take1` "ann", the 2 may be a session, and a clip with a blank cell could be anyone's.
     if len(stated) >= len(paths) / 2 and not all(found and aliases(name) >= set(found) for name, found in stated):

@@ -132,14 +132,17 @@ def _find_labels(name: str, clips: list[Found]) -> list[Note]:
         if not _most(own):
             raise
         labels, doubt = own, ""
+    by_folder = labels
     if not any(labels) or (_most(own) and not (all(clip.alone for clip in clips) and _groups(labels, own))):
         labels, doubt = own, ""
     for clip, label in zip(clips, labels, strict=True):
         clip.label = label
     if doubt:
         warnings.warn(f"{name}: {doubt}", stacklevel=2)
-    remark = doubt or (labels is own and any(own) and "The classes are those that the files state.")
-    return [Note("remark", "classes", remark)] if remark else []
+        return [Note("remark", "classes", doubt)]
+    if labels != by_folder and any(by_folder):
+        return [Note("remark", "classes", "The classes are those that the files state, not the names of the folders.")]
+    return []
 
 
 def _groups(by_folder: Sequence[str | None], own: Sequence[str | None]) -> bool:

@@ -149,6 +149,8 @@ def _by_clip(entries: list[Entry]) -> _Plan:
         f"Split by clip, because {cause}: every fourth clip of each class tests. "
         "If a person is in both splits, accuracy will be too high."
     )
+    if not any(tests):
+        sentence = f"All clips train, because {cause} and no class has {_ONE_IN} different clips."
     return _Plan(tests, sentence)
 
 

@@ -9,6 +9,7 @@ from ragcn.data.dataset import Clips
 from ragcn.data.entry import Facts, notes_on
 from ragcn.data.folder import SKELETON_FILE, declared_skeleton
 from ragcn.data.formats.readers import read_contents
+from ragcn.data.labels import TABLE_SUFFIXES
 from ragcn.data.names import composed
 from ragcn.data.options import ReadOptions
 from ragcn.data.placing import Found, Patterns, place
@@ -18,6 +19,8 @@ from ragcn.data.storage.sources import File
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+_NAME_THE_COLUMN = " If a column tells its clips apart, name it, as in columns={'clip': 'video'}."
 
 
 def collect(source: "Path | DataFrame", options: ReadOptions, patterns: Patterns) -> Collected:
@@ -37,10 +40,8 @@ def collect(source: "Path | DataFrame", options: ReadOptions, patterns: Patterns
             options = replace(options, skeleton=declared_skeleton([File.at(beside)], source.parent.name))
         contents = read_contents(File.at(source), options)
         if len(contents.clips) == 1 and not contents.skipped:
-            raise RagcnError(
-                f"{source} is one clip, which read_clip opens. If a column tells its clips apart, name it, "
-                "as in columns={'clip': 'video'}."
-            )
+            advice = _NAME_THE_COLUMN if source.suffix.lower() in TABLE_SUFFIXES else ""
+            raise RagcnError(f"{source} is one clip, which read_clip opens.{advice}")
     else:
         name, contents = "table", read_contents(source, options)
     for clip in contents.clips:

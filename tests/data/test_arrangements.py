@@ -173,3 +173,32 @@ def test_folders_do_not_replace_the_classes_that_files_state(poses, tmp_path, pa
 def test_a_table_of_one_clip_points_to_read_clip(tree):
     with pytest.raises(RagcnError, match="is one clip, which read_clip opens"):
         load_dataset(tree("a.csv") / "a.csv")
+
+
+def test_a_file_that_a_table_labels_is_not_cut_by_its_own_label_column(tree):
+    folder = tree("a.csv")
+    pd.read_csv(folder / "a.csv").assign(label=["down", "down", "up"]).to_csv(folder / "a.csv", index=False)
+    (folder / "labels.csv").write_text("file,label\na,squat\n")
+    assert [(clip.label, clip.frames) for clip in load_dataset(folder).train] == [("squat", 3)]
+
+
+def test_classes_named_s_and_p_are_not_subjects(tree):
+    data = load_dataset(tree(*paths("{label}/{label}_{who}.csv", "prs", "12")))
+    assert data.train.subjects == [None] * 6
+
+
+def test_folders_of_frames_are_clips(tmp_path):
+    frames = np.random.default_rng(0).normal(size=(2, 11, 15, 3)).astype(np.float32)
+    for label, clip in zip(("kick", "wave"), frames, strict=True):
+        (tmp_path / label / "0").mkdir(parents=True)
+        for number, frame in enumerate(clip):
+            np.save(tmp_path / label / "0" / f"{number}.npy", frame)
+    data = load_dataset(tmp_path, skeleton="sbu15")
+    assert data.train.names == ["kick/0", "wave/0"]
+    assert_array_equal([clip.positions[:, 0] for clip in data.train], frames)
+
+
+def test_a_number_that_lost_its_zeros_in_a_spreadsheet_finds_its_file(tree):
+    folder = tree("0007.csv", "0070.csv")
+    (folder / "labels.csv").write_text("file,label\n7,wave\n")
+    assert load_dataset(folder).train.names == ["0007"]

@@ -56,7 +56,7 @@ def test_a_zip_of_the_folder_is_the_same(make):
 
 def test_test_subjects_can_be_chosen(make):
     folder = make("{label}/take_of_{subject}.csv")
-    assert "accuracy will be too high" in str(load_dataset(folder))
+    assert "All clips train, because subjects are not known" in str(load_dataset(folder))
     with pytest.raises(RagcnError, match="6 clips have no subject"):
         load_dataset(folder, test_subjects=[1])
     assert load_dataset(folder, subject_pattern=r"of_(\d+)", test_subjects=["s01"]).test.subjects == ["1", "1"]

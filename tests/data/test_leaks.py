@@ -134,7 +134,7 @@ def test_a_copy_goes_with_its_original(tree, name, original):
     folder = tree(*(f"wave/take{number}.csv" for number in range(4)))
     shutil.copy(folder / f"wave/take{original}.csv", folder / "wave" / name.format(original))
     data = load_dataset(folder)
-    assert data.test and len(data.train + data.test) == 5
+    assert "accuracy will be too high" in str(data) and len(data.train + data.test) == 5
     assert set(data.train.digests).isdisjoint(data.test.digests)
 
 
