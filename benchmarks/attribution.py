@@ -48,10 +48,14 @@ def batched(data: str) -> None:
     model, test = ragcn.load_model(f"{data}-3s", "cpu"), ragcn.load_dataset(data).test
     clips = list(test[:: len(test) // 33][:33])
     unit = seconds(partial(ragcn.predict, model, clips), 5)
-    print(f"{model.name}, 33 clips; one predict takes {1000 * unit:.0f} ms\n{'':22}{'predicts':>9}{'ms a clip':>11}")
+    print(f"{model.name}, 33 clips; one predict takes {1000 * unit:.0f} ms")
+    print(f"{'':22}{'predicts':>9}{'ms a clip':>11}{'left after a sum over time':>28}{'worst miss':>12}")
     for method, runs in {"cam": 3, "saliency": 3, "deeplift": 3, "integrated_gradients": 1}.items():
+        found = explain(model, clips, method)
         taken = seconds(partial(explain, model, clips, method), runs)
-        print(f"{method:22}{taken / unit:9.1f}{1000 * taken / len(clips):11.1f}")
+        left = np.mean([abs(each.score.sum("frame")).sum() / abs(each.score).sum() for each in found])
+        miss = max(each.convergence_error or 0 for each in found)
+        print(f"{method:22}{taken / unit:9.1f}{1000 * taken / len(clips):11.1f}{left:28.0%}{miss:12.2%}")
 
 
 class GraphLayer(nn.Module):

@@ -12,7 +12,7 @@ import torch
 from tqdm.auto import tqdm
 
 import ragcn
-from ragcn.attribution import compare, coverage, summarize
+from ragcn.attribution import Verdict, compare, coverage, summarize
 from ragcn.experiments import load_table, save_table
 from ragcn.training.fingerprint import model_fingerprint
 
@@ -58,7 +58,9 @@ def method_jobs() -> list[Job]:
 
 
 def method_tables(work: Path) -> dict[str, pd.DataFrame]:
-    return measure(ragcn.load_model("utd-mhad-3s"), method_jobs(), work)
+    tables = measure(ragcn.load_model("utd-mhad-3s", "cpu"), method_jobs(), work)
+    print(Verdict.of(tables["scores"]).text)
+    return tables
 
 
 def coverage_table(work: Path) -> dict[str, pd.DataFrame]:
@@ -71,7 +73,7 @@ def coverage_table(work: Path) -> dict[str, pd.DataFrame]:
 def localisation_table(work: Path) -> dict[str, pd.DataFrame]:
     takes = first_takes(ragcn.load_dataset("demo").test).values()
     jobs = [(clip, ["localisation"]) for clips in takes for clip in clips[:2]]
-    return {"localisation": measure(ragcn.load_model("demo-3s"), jobs, work)["scores"]}
+    return {"localisation": measure(ragcn.load_model("demo-3s", "cpu"), jobs, work)["scores"]}
 
 
 PARTS = {"methods": method_tables, "coverage": coverage_table, "localisation": localisation_table}

@@ -53,7 +53,7 @@ def _fitted(other: Clip, adapter: Adapter, run: Run) -> Positions:
     positions, present = origin + (other.upright - other_origin) * (size / other_size), other.present
     times = np.linspace(0, other.frames - 1, clip.frames)
     fitted = np.repeat(run.opening_pose()[None], clip.frames, axis=0)
-    for body, joint in np.argwhere(present.any(axis=0)[: clip.bodies]):
+    for body, joint in np.argwhere(present[:, : clip.bodies].any(axis=0)):
         frames = np.flatnonzero(present[:, body, joint])
         for coord, values in enumerate(positions[frames, body, joint].T):
             fitted[:, body, joint, coord] = np.interp(times, frames, values)

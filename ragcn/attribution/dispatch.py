@@ -7,6 +7,8 @@ from functools import partial
 from importlib import import_module
 from typing import Any, overload
 
+import torch
+
 from ragcn.attribution.baselines import Baseline
 from ragcn.attribution.explanation import Explanation
 from ragcn.attribution.methods import own_function
@@ -55,6 +57,7 @@ def methods_for(model: Model, clip: Clip | None = None) -> tuple[str, ...]:
 def explain(model: Model, clips: Clip, method: Method = ..., **options: Any) -> Explanation: ...
 @overload
 def explain(model: Model, clips: Iterable[Clip], method: Method = ..., **options: Any) -> list[Explanation]: ...
+@torch.inference_mode(False)
 def explain(
     model: Model,
     clips: Clip | Iterable[Clip],
@@ -110,7 +113,7 @@ class Runner:
     for_cam: bool = False  # whether it reads the last feature map of the model's first pass
 
     def __call__(self, questions: Sequence[Question]) -> list[Explanation]:
-        found = []
+        found: list[Explanation] = []
         for group in [questions] if self.batched else [[question] for question in questions]:
             with group[0].request.progress.working_on(len(group)):
                 found += self.function(group) if self.batched else [self.function(group[0])]

@@ -195,7 +195,7 @@ class Explanation:
         Returns:
             That joint and its body, or all that tie. As text it reads "top joint: right hand" or "top part: trunk".
         """
-        return Top.of(self._joint_totals(), self.clip.present.any(axis=0), self.clip.skeleton)
+        return Top.of(self._joint_totals(), np.any(self.clip.present, axis=0), self.clip.skeleton)
 
     def save(self, path: PathLike) -> None:
         """Write one safetensors file, with the clip inside. It opens without the model.

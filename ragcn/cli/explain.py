@@ -9,8 +9,9 @@ import ragcn
 import viz
 from ragcn.cli import flags
 from ragcn.cli.flags import MODEL_HELP, Given, with_flags
-from ragcn.cli.reading import choose_clip
+from ragcn.cli.reading import choose_clip, input_files
 from ragcn.core.errors import RagcnError
+from ragcn.core.files import check_output
 
 
 @with_flags(reading=flags.DATASET)
@@ -31,12 +32,16 @@ def explain(
     delta: Annotated[float | None, Option(help="Run the model with predicted masks at this threshold.")] = None,
     frame: Annotated[list[int] | None, Option(help="A key frame of the figure; repeatable.")] = None,
     columns: Annotated[int | None, Option(help="The figure's width: 1 or 2 columns.")] = None,
+    device: flags.Device = "auto",
     reading: Given,
 ) -> None:
     """Explain one clip, as a figure, a video or a page that plays."""
     from ragcn.core.layouts import LAYOUTS
 
-    networks = [ragcn.load_model(name) for name in models or ["utd-mhad-3s"]]
+    models = models or ["utd-mhad-3s"]
+    for path in out:
+        check_output(path, [*input_files(source, reading), *models])
+    networks = [ragcn.load_model(name, device) for name in models]
     if networks[0].skeleton not in LAYOUTS.values() and ragcn.data.is_clip_file(source):
         reading.setdefault("skeleton", networks[0].skeleton)  # no reader could know the user's own layout
     chosen = choose_clip(source, clip, reading)

@@ -239,7 +239,8 @@ def test_an_ensembles_members_are_its_streams(ensemble):
 def test_every_method_leaves_a_wrapped_network_as_it_was(method):
     model = wrap(Net(width=4), "ctr-gcn", modality="bone").train()
     weights = copy.deepcopy(model.state_dict())
-    found = explain(model, ONE, method)
+    with torch.inference_mode():
+        found = explain(model, ONE, method)
     assert found.score.std() > 0 and model.training
     assert all(each.grad is None and each.requires_grad for each in model.parameters())
     assert all(torch.equal(value, weights[name]) for name, value in model.state_dict().items())

@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import pandas as pd
+import torch
 
 from ragcn.attribution.baselines import Baseline, baseline_name
 from ragcn.attribution.dispatch import Method, Runner, methods_for, runner
@@ -88,6 +89,7 @@ class Comparison:
         return f"<p>Means over {self.scores.attrs['source']} clips</p>{self.means().round(3).to_html()}"
 
 
+@torch.inference_mode(False)
 def compare(
     model: Model,
     clips: Clip | Iterable[Clip],

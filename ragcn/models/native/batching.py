@@ -45,7 +45,8 @@ def run_batches(model: RAGCN, clips: Iterable[Prepared]) -> Iterator[Pass]:
 
 
 def answer(model: RAGCN, clips: Iterable[Prepared]) -> Answers:
-    batches, repairs = [], {}
+    batches = []
+    repairs: dict[int, tuple[str, ...]] = {}
     for done in run_batches(model, clips):
         batches.append((done.indices, done.logits))
         repairs |= {at: each.repairs for at, each in zip(done.indices, done.prepared, strict=True) if each.repairs}

@@ -118,11 +118,33 @@ class CustomModel(nn.Module):
     def forward(
         self, joints: Sequence[Tensor] | Joints, routes: Sequence[Route | None] | None = None
     ) -> Float[Tensor, "n class_"]:
-        """The logits for some clips' `joints`. The arguments are those of `network_input`."""
-        return self.logits_in(self.network(self.network_input(joints, routes)), len(joints))
+        """Run the network on some clips.
 
-    def logits_in(self, output: object, count: int) -> Float[Tensor, "n class_"]:
-        """Pick the logits for `count` clips out of whatever the network returned."""
+        Args:
+            joints: As for `network_input`.
+            routes: As for `network_input`.
+
+        Returns:
+            A row of logits for each clip.
+        """
+        return self.logits_for(self.network_input(joints, routes), len(joints))
+
+    def logits_for(self, given: Any, count: int) -> Float[Tensor, "n class_"]:
+        """Run the network, and pick the logits out of whatever it returns.
+
+        Args:
+            given: What `network_input` made.
+            count: How many clips that holds.
+
+        Returns:
+            A row of logits for each.
+        """
+        try:
+            output = self.network(given)
+        except (RuntimeError, ValueError) as error:
+            shape = tuple(given.shape) if isinstance(given, Tensor) else type(given).__name__
+            error.add_note(f"Model {self.name!r} was given {shape}. If it takes another shape, change to_input.")
+            raise
         several = list(output.values()) if isinstance(output, Mapping) else output
         items = several if isinstance(several, tuple | list) else [several]
         expected = (count, len(self.classes))
@@ -166,7 +188,14 @@ class Ensemble(nn.Module):
         return self.members[0].device
 
     def forward(self, joints: Joints) -> Float[Tensor, "n class_"]:
-        """The weighted sum of the members' logits for positions given as (n, frame, body, joint, coord)."""
+        """Run every member on some clips.
+
+        Args:
+            joints: Upright positions as (n, frame, body, joint, coord), with zeros for missing joints.
+
+        Returns:
+            The weighted sum of the members' logits.
+        """
         terms = [weight * member(joints) for weight, member in zip(self.weights, self.members, strict=True)]
         return torch.stack(terms).sum(dim=0)
 

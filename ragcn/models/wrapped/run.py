@@ -65,7 +65,7 @@ class Head:
         with torch.no_grad():
             given = model.network_input([entry.joints for entry in entries], [entry.route for entry in entries])
         with differentiating(model), site.diverting(model.network, start_graph):
-            logits = model.logits_in(model.network(given), len(entries))
+            logits = model.logits_for(given, len(entries))
         if not maps or not logits.requires_grad:
             raise RagcnError(f"Model {model.name!r} takes another path for this clip. Name a layer with layer=.")
         return Head(maps[0], logits)
@@ -141,4 +141,4 @@ def logits_of(entries: Sequence[Entry], joints: Sequence[Tensor]) -> Float[Tenso
     model = entries[0].model
     given = model.network_input(joints, [entry.route for entry in entries])
     with entries[0].watching(len(entries)):
-        return model.logits_in(model.network(given), len(entries))
+        return model.logits_for(given, len(entries))

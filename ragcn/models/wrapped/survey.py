@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import torch
@@ -49,15 +50,15 @@ class _Survey:
                 tensors.append((site, tensor))
             return tensor
 
+        watching: AbstractContextManager[object]
         if layer is None:
             watching = Operations(note)
         else:
             check_choice("layer", layer, [name for name, _ in self.model.network.named_modules() if name])
             named = ModuleOutput(str(layer))
-            watching = named.diverting(self.model.network, lambda tensor: note(named, tensor).clone())  # type: ignore[assignment]
+            watching = named.diverting(self.model.network, lambda tensor: note(named, tensor).clone())
         with watching:
-            output = self.model.network(self.given.clone())
-        logits = self.model.logits_in(output, _COPIES)
+            logits = self.model.logits_for(self.given.clone(), _COPIES)
         if layer is not None and len(tensors) != 1:
             raise RagcnError(f"Layer {layer!r} gives {len(tensors)} tensors in one pass, not one. Name another.")
         for index in reversed(range(len(tensors))):
@@ -120,7 +121,7 @@ class _Survey:
     def _none_found(
         self, layer: LayerName, tensors: list[tuple[Site, Tensor]], last: Tensor | None = None
     ) -> RagcnError:
-        wanted = f"{self.placement.frames} frames (or a stride of them), {self.known['body']} bodies and the joints"
+        wanted = f"{self.placement.frames} frames (or a stride of them), {self.known['body']} body slot(s) and joints"
         if layer is not None:
             problem = f"Layer {layer!r} gives {tuple(tensors[0][1].shape)}, in which {wanted} cannot be told apart."
         else:
@@ -131,7 +132,8 @@ class _Survey:
 
 _ASK = (
     "If the map's steps are spread evenly over the input's frames, name its axes, as in "
-    "CustomModel(..., axes='clip*body channel frame joint'). If the network pads or loops clips, do that in to_input."
+    "CustomModel(..., axes='clip*body channel frame joint'). "
+    "If the network pads or loops clips, or drops a body, do that in to_input."
 )
 
 

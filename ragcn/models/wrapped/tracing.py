@@ -77,7 +77,8 @@ def trace(convert: Callable[[Tensor], object], joints: Tensor, skeleton: Skeleto
     weights = _sources(responses.flatten(1))
     own, network = weights.nonzero().T
     own_poses = poses[own, 0] * joints.shape[1] + poses[own, 1]
-    return Placement(*responses.shape[1:], network, own_poses, weights[own, network], frame_axis)
+    _, length, slots = responses.shape
+    return Placement(length, slots, network, own_poses, weights[own, network], frame_axis)
 
 
 def _reached(response: Tensor) -> list[Bool[Tensor, " index"]]:
