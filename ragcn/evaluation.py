@@ -60,7 +60,7 @@ class Overlap:
         return cls(tuple(seen), tuple(subjects), record.complete, bool(record.subjects) and all(clips.subjects))
 
     @property
-    def counts(self) -> dict[str, int | str]:
+    def counts(self) -> dict[Any, int | str]:
         """For the `attrs` of a table. They end up inside saved figures, so they hold no one's name."""
         return {
             "trained_clips": len(self.clips) or (0 if self.checked else "unknown"),

@@ -10,7 +10,7 @@ from ragcn.core.errors import RagcnError
 from ragcn.core.layouts import parse_layout
 from ragcn.core.skeleton import Skeleton
 from ragcn.data.entry import Note
-from ragcn.data.formats.readers import can_read, gather_frames, read_contents, readers_stamp, suffixes
+from ragcn.data.formats.readers import Contents, can_read, gather_frames, read_contents, readers_stamp, suffixes
 from ragcn.data.labels import Labelled, is_named_labels, read_labels
 from ragcn.data.names import composed, natural_key
 from ragcn.data.options import ReadOptions
@@ -120,7 +120,7 @@ def _usual_skeleton(rows: list[Labelled], options: ReadOptions) -> Skeleton:
     problems, read = [], 0
     for row in rows[:: max(len(rows) // _SAMPLED_FILES, 1)]:
         try:
-            found.update(clip.skeleton for clip in read_contents(row.file, options).clips[:1])
+            found.update(clip.skeleton for clip in _read(row, options).clips[:1])
             read += row.file.size
         except RagcnError as error:
             problems.append(str(error))
@@ -132,10 +132,13 @@ def _usual_skeleton(rows: list[Labelled], options: ReadOptions) -> Skeleton:
 
 
 def _job(row: Labelled, options: ReadOptions, registered: str) -> Job:
+    return Job(row.file.member, f"{row.file.stamp}:{bool(row.label)}:{registered}", partial(_read, row, options))
+
+
+def _read(row: Labelled, options: ReadOptions) -> Contents:
     if row.label:  # the table has labelled the whole file, so a label on each frame must not cut it up
         options = replace(options, columns={"label": None, **(options.columns or {})})
-    stamp = f"{row.file.stamp}:{bool(row.label)}:{registered}"
-    return Job(row.file.member, stamp, partial(read_contents, row.file, options))
+    return read_contents(row.file, options)
 
 
 def _found(name: str, row: Labelled, content: Converted) -> list[Found]:

@@ -168,7 +168,7 @@ def _without_lettered_people(routes: list[Route]) -> list[Route]:
 def _refuse_crossed(paths: Sequence[str], routes: Sequence[Route]) -> None:
     """Nothing but the meaning of the words tells `ann/wave` from `wave/ann`."""
     deep = [
-        (path, *folders[:2])
+        (path, folders[0], folders[1])
         for path, folders in zip(paths, routes, strict=True)
         if len(folders) > 1 and not folders[1].name.isdigit()
     ]

@@ -92,7 +92,10 @@ def place(name: str, clips: list[Found], patterns: Patterns) -> tuple[list[Entry
     )
     choices = list(zip(*(clip.names for clip in clips), strict=True))
     names = next((names for names in choices if len(set(names)) == len(names)), choices[-1])
-    entries = [clip.entry.known_as(*known) for clip, *known in zip(clips, names, labels, subjects, strict=True)]
+    entries = [
+        clip.entry.known_as(named, clip.label, subject)
+        for clip, named, subject in zip(clips, names, subjects, strict=True)
+    ]
     return entries, {named: clip.split for named, clip in zip(names, clips, strict=True) if clip.split}, notes
 
 
