@@ -98,6 +98,7 @@ class Config:
     fill_gaps: bool = _setting(True, "Interpolate a joint over the frames in which it is missing")
     repair: bool = _setting(True, "Leave out wild joints, ghost bodies and long waits, and join broken tracks")
     missing_aware: bool = _setting(True, "Set a feature to zero where it touches a missing joint")
+    occlude_features: bool = _setting(False, "Hide a joint after computing its features, as the authors' code does")
     body_slots: int = _setting(0, "Pad to this many bodies, each with its own statistics; 0 takes any number", 0, 16)
     version_1_axes: bool = _setting(False, "Turn a 3D clip whose y points down about x, as release 0.1.0 did")
     # Training
@@ -111,7 +112,7 @@ class Config:
     finetune_rate_share: float = _setting(0.3, "Peak learning rate of fine-tuning, as a share of that", 0, 100)
     weight_decay: float = _setting(0.05, "Weight decay", 0, 10)
     label_smoothing: float = _setting(0.1, "Label smoothing", 0, 0.9)
-    masked_share: float = _setting(0.5, "Share of training clips whose later streams are masked")
+    masked_share: float = _setting(0.7, "Share of training clips on which stream 2 is masked")
     training_masks: str = _setting("mixed", "Whose mask such a clip gets", choices=("mixed", "own", "shuffled"))
     calibrate: bool = _setting(True, "Fit the probabilities to subjects that one more stream is trained without")
     augment: bool = _setting(True, "Trim, warp in time, turn and stretch training clips")

@@ -48,7 +48,7 @@ def save_model(model: RAGCN, path: PathLike) -> None:
         scratch.write_bytes(save(tensors, {"ragcn": json.dumps(header)}))
 
 
-def load_model(source: PathLike, device: str = "cpu") -> RAGCN:
+def load_model(source: PathLike, device: str = "auto") -> RAGCN:
     """Open a shipped model by name, a run folder, a saved model or one of the authors' `.pth.tar` files.
 
     `device="auto"` puts it on a GPU if there is one.

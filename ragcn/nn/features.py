@@ -19,4 +19,8 @@ def input_features(batch: Batch, center: int, config: Config) -> Float[Tensor, "
         relative = relative * (present & present[..., center, None, :])
         displacement = displacement * (present[:, 1:] & present[:, :-1])
     features = {"raw": x, "relative": relative, "displacement": F.pad(displacement, (0, 0, 0, 0, 0, 0, 0, 1))}
-    return torch.cat([features[name] for name in config.features], dim=-1)
+    channels = torch.cat([features[name] for name in config.features], dim=-1)
+    if config.occlude_features:
+        hidden = ~batch.present & (x != 0).any(dim=-1)  # padding and absent bodies have no position
+        channels = channels * ~hidden[..., None]
+    return channels

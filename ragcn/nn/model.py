@@ -166,7 +166,7 @@ class RAGCN(nn.Module):
         config, weights = self.config, sum(parameter.numel() for parameter in self.parameters())
         return (
             f"<RAGCN {self.name!r}: {config.streams} stream(s), width {config.width}, {weights:,} parameters, "
-            f"δ = {config.delta:g}, {config.masks} masks, {len(self.classes)} classes on {self.skeleton.name}>"
+            f"delta = {config.delta:g}, {config.masks} masks, {len(self.classes)} classes on {self.skeleton.name}>"
         )
 
 

@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 import torch
 import torch.distributed as dist
-from jaxtyping import Float
-from torch import Tensor, nn
+from torch import nn
 
 from ragcn.core.errors import RagcnError
 from ragcn.devices import Hardware
-from ragcn.nn.activation import exchange, next_mask
 from ragcn.nn.model import RAGCN, loss
-from ragcn.nn.prepare import Batch
 from ragcn.training.batches import Feed
+from ragcn.training.masks import TrainingMasks, masks_for
 
 _WARM_UP = 0.15
 _CLONE_NOISE = 0.1
@@ -40,7 +38,7 @@ def start_from(baseline: RAGCN, model: RAGCN) -> None:
 class Stage:
     """Trains one model for some epochs.
 
-    `series` keeps its random draws apart from other stages'. `hidden` is what earlier streams activate in each clip.
+    `series` keeps its random draws apart from other stages'. A later stream that trains alone is given `masks`.
     """
 
     def __init__(
@@ -51,10 +49,10 @@ class Stage:
         hardware: Hardware,
         *,
         finetune: bool = False,
-        hidden: Float[Tensor, "clip step body joint"] | None = None,
+        masks: TrainingMasks | None = None,
     ) -> None:
         config = model.config
-        self.name, self.series, self.hardware, self.hidden = name, series, hardware, hidden
+        self.name, self.series, self.hardware, self.masks = name, series, hardware, masks
         self.epochs = config.finetune_epochs if finetune else config.epochs
         self.rate = rate = config.learning_rate * (config.finetune_rate_share if finetune else 1)
         self.model = model.to(hardware.device)
@@ -82,12 +80,12 @@ class Stage:
         seed = (config.seed, self.series, epoch)
         torch.manual_seed(int(np.random.SeedSequence([*seed, hardware.rank]).generate_state(1)[0]))
         totals = torch.zeros(2, device=hardware.device)
-        hidden = None if self.hidden is None else exchange(self.hidden, config.training_masks)
+        hidden = None if self.masks is None else self.masks.draw()
         self.model.train()
         for number, step in enumerate(feed.epoch(seed)):
             progress = (epoch + (number + 0.5) / feed.steps) / self.epochs
             self.optimizer.param_groups[0]["lr"] = self.rate * rate_factor(config.optimizer, progress)
-            masks = None if hidden is None else _masks(hidden[step.indices], step.masked, step.batch)
+            masks = None if hidden is None else masks_for(step, hidden)
             with hardware.autocast():
                 output = self.network(step.batch, masks=masks, labels=step.labels, masked=step.masked)
             value = loss(output, step.labels, config.label_smoothing)
@@ -106,8 +104,3 @@ class Stage:
                 f"{config.learning_rate:g}), set precision to float32, or look for huge coordinates in the data."
             )
         return {"loss": mean_loss, "accuracy": accuracy}
-
-
-def _masks(hidden: Tensor, masked: Tensor, batch: Batch) -> Float[Tensor, "clip 1 frame body joint"]:
-    hidden = hidden[:, :, : batch.present.shape[2]] * masked[:, None, None, None]
-    return next_mask(torch.ones_like(batch.positions[..., 0]), hidden)[:, None]

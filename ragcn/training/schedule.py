@@ -23,7 +23,7 @@ from ragcn.training.calibration import calibration_split, fit_scale, scale_logit
 from ragcn.training.fingerprint import even_sample
 from ragcn.training.folder import Progress, RunFolder
 from ragcn.training.loop import Stage, start_from
-from ragcn.training.masks import hidden_from_last_stream
+from ragcn.training.masks import TrainingMasks
 
 # Each stage draws its own random numbers. Stream n of 2 to 4 draws from series n.
 _FIRST, _FINETUNE, _CALIBRATION = 0, 1, 5
@@ -78,10 +78,10 @@ class Run:
         series = _FIRST if number == 1 else number
         alone = self._new_model(self.config.replace(streams=1), series)
         so_far = model.with_streams([*model.streams[: number - 1], alone.to(model.device).streams[0]])
-        hidden = None
+        masks = None
         if number > 1 and self.config.activation != "none":
-            hidden = hidden_from_last_stream(so_far, self.clips, self.labels)
-        stage = Stage(f"stream {number}", alone, series, self.machine, hidden=hidden)
+            masks = TrainingMasks(so_far, self.clips, self.labels)
+        stage = Stage(f"stream {number}", alone, series, self.machine, masks=masks)
         self._fit(stage, self.feed, scored=so_far)
         return alone.streams[0]
 
