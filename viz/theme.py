@@ -73,7 +73,7 @@ _SCREEN_DPI = 125
 
 PLOTLY_CONFIG = {"displaylogo": False, "showSendToCloud": False}
 STAMP_VERSION = 1
-_RECORDED = ("model", "method", "target", "against", "stream", "delta", "masks", "baseline")
+_RECORDED = ("model", "method", "target", "against", "stream", "delta", "masks", "baseline", "layer")
 
 
 @dataclass(frozen=True)

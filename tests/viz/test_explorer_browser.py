@@ -427,11 +427,16 @@ def test_a_page_draws_any_layout_with_missing_joints_where_scene_projects_them(b
     clip = ragcn.Clip(positions, skeleton)
     model = ragcn.RAGCN(ragcn.Config(streams=2, width=4), skeleton, ["a", "b"], coords)
     page, errors = watched_page(browser)
-    page.goto(viz.save(viz.explorer(model, clip, frame=1, view=(50, 25), trails=False), tmp_path / "page.html").as_uri())
+    page.goto(
+        viz.save(viz.explorer(model, clip, frame=1, view=(50, 25), trails=False), tmp_path / "page.html").as_uri()
+    )
     canvas = page.locator(".ragcn-canvas").first
     wait_until_drawn(canvas)
     expect(page.get_by_role("button", name="Side")).to_have_count(coords - 2)
-    solid = np.array(canvas.evaluate(f"(it) => Array.from({ALPHAS})")).reshape(canvas.evaluate("(it) => it.height"), -1) == 255
+    solid = (
+        np.array(canvas.evaluate(f"(it) => Array.from({ALPHAS})")).reshape(canvas.evaluate("(it) => it.height"), -1)
+        == 255
+    )
     rows, columns = np.nonzero(solid)
     right, up, _ = scene(clip).camera((50, 25)).project(scene(clip).points[1, 0]).T
     hip, foot = columns[rows < rows.min() + 3].mean(), columns[rows > rows.max() - 3].mean()

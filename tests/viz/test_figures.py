@@ -119,7 +119,7 @@ def check_text(make, columns, monkeypatch):
         figure = make()
         texts = drawn_text(figure, monkeypatch)
     assert figure.get_figwidth() == theme.WIDTHS[columns]
-    assert figure.get_figheight() <= theme.PAGE_HEIGHT + 1e-9
+    assert figure.get_figheight() <= theme.PAGE_HEIGHT
     assert min(text.get_fontsize() for text in texts) >= 7
     boxes = [(text.get_text(), text.get_window_extent().padded(-0.5)) for text in texts]
     assert [text for text, box in boxes if figure.bbox.count_contains(box.corners()) < 4] == []

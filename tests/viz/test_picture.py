@@ -18,7 +18,7 @@ from tests.viz.test_figures import artist, count, counts, shares, words
 from viz import theme
 from viz.drawing.colouring import HEAT
 from viz.drawing.keyframes import key_frames, stretches
-from viz.drawing.painting import summed
+from viz.drawing.painting import averaged
 from viz.drawing.picture import Picture
 from viz.drawing.scene import scene
 from viz.plots.grid import picture_grid
@@ -99,7 +99,14 @@ def test_key_frames_share_out_every_frame_and_all_the_evidence(frames, wanted, s
     shown = stretches(clip, wanted)
     assert [frame for each in shown for frame in range(each.start, each.stop)] == list(range(frames))
     assert all(each.start <= each.frame < each.stop for each in shown)
-    np.testing.assert_allclose(summed(score, shown)[[each.frame for each in shown]].sum(axis=0), score.sum(axis=0))
+    means = averaged(score, shown)
+    np.testing.assert_allclose(sum(means[each.frame] * each.frames for each in shown), score.sum(axis=0))
+
+
+def test_a_long_stretch_looks_no_stronger_than_a_short_one(deeplift, clip):
+    assert len({each.frames for each in stretches(clip)}) > 1
+    steady = scoring(deeplift, {(frame, "head"): 1 for frame in range(clip.frames)})
+    assert count(colours(viz.activated_joints(steady, mode="heat")), RED) == 5
 
 
 def test_evidence_between_key_frames_is_drawn_with_the_sign_of_its_total(deeplift, clip):

@@ -7,6 +7,7 @@ from ragcn.core.errors import RagcnError
 from viz.drawing.captions import clip_caption, method_name, once_each
 from viz.drawing.lettering import two_digits
 
+_METHODS_NAMED = 4  # the rows name them too
 _RUNS = {
     "none": "the run that made the decision, with no masks",
     "predicted": "the paper’s view: each stream sees only what the earlier ones left",
@@ -27,6 +28,19 @@ def question(found: Sequence[Explanation]) -> str:
     return "; ".join(dict.fromkeys(asked))
 
 
+def method_of(explanation: Explanation) -> str:
+    """Name the method that made a map.
+
+    Args:
+        explanation: The explanation.
+
+    Returns:
+        The method as a paper would spell it, with its layer if one was chosen.
+    """
+    name = method_name(explanation.method)
+    return name if explanation.layer is None else f"{name} at layer {explanation.layer}"
+
+
 def sources(found: Sequence[Explanation]) -> list[str]:
     """Say what made the maps.
 
@@ -36,10 +50,11 @@ def sources(found: Sequence[Explanation]) -> list[str]:
     Returns:
         The clips, models, methods and baselines.
     """
+    methods = {method_of(each): None for each in found}
     facts = [
         clip_caption(*(each.clip for each in found)),
         once_each(each.model for each in found),
-        once_each(method_name(each.method) for each in found),
+        once_each(methods) if len(methods) <= _METHODS_NAMED else f"{len(methods)} methods",
     ]
     baselines = once_each(each.baseline for each in found if each.baseline)
     return [*facts, f"baseline: {baselines}"] if baselines else facts

@@ -50,7 +50,7 @@ class PageLayout:
     @property
     def room_left(self) -> float:
         """How much taller the figure may grow and still fit a page."""
-        return theme.PAGE_HEIGHT - MARGIN + self.y
+        return theme.PAGE_HEIGHT - 2 * MARGIN + self.y
 
     def fitted(self, height: float, lines: int, words: float) -> float:
         """Shrink panels until the figure fits a page.

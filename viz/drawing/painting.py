@@ -11,22 +11,24 @@ from viz.drawing.keyframes import Stretch
 from viz.drawing.panels import Panel
 
 
-def summed(values: NDArray[np.generic], shown: Sequence[Stretch]) -> NDArray[np.float64]:
+def averaged(values: NDArray[np.generic], shown: Sequence[Stretch]) -> NDArray[np.float64]:
     """Gather each stretch's values on its key frame.
+
+    Stretches differ in length, so a sum would make the longest look the most important.
 
     Args:
         values: (frame, body, joint).
         shown: The key frames. With none, the values stay as they are.
 
     Returns:
-        The values, with each key frame holding its stretch's total, and zero in the rest of that stretch.
+        The values, with each key frame holding its stretch's mean, and zero in the rest of that stretch.
     """
-    totals = values.astype(np.float64)
+    means = values.astype(np.float64)
     for stretch in shown:
-        totals[stretch.span] = 0
+        means[stretch.span] = 0
     for stretch in shown:
-        totals[stretch.frame] = values[stretch.span].sum(axis=0, dtype=np.float64)
-    return totals
+        means[stretch.frame] = values[stretch.span].mean(axis=0, dtype=np.float64)
+    return means
 
 
 def heat_paint(panel: Panel, shown: Sequence[Stretch], limit: float, threshold: float | None) -> Paint:
@@ -41,7 +43,7 @@ def heat_paint(panel: Panel, shown: Sequence[Stretch], limit: float, threshold: 
     Returns:
         The colouring.
     """
-    heat = on_scale(summed(panel.score, shown), limit, threshold or 0)
+    heat = on_scale(averaged(panel.score, shown), limit, threshold or 0)
     return Paint(heat=heat, keys=(FOR, AGAINST), hidden=_hollow(panel, shown, heat != 0))
 
 
@@ -62,7 +64,7 @@ def activated_paint(panel: Panel, shown: Sequence[Stretch], threshold: float | N
     elif panel.stream is not None:
         keys = [_key(f"activated by {panel.stream_name(panel.stream)}", panel.mark)]
     else:
-        keys = [_key("activated", panel.mark)]
+        keys = [_key("activated in the model’s map", panel.mark)]
     return _marked(panel, shown, layers, keys, "not activated")
 
 
@@ -95,7 +97,8 @@ def _key(label: str, mark: theme.Mark) -> Key:
 
 def _share(cells: NDArray[np.bool_], panel: Panel, shown: Sequence[Stretch]) -> NDArray[np.float64]:
     """For what share of its time in each stretch a joint is among `cells`."""
-    return summed(cells, shown) / summed(panel.clip.present, shown).clip(min=1)
+    present = averaged(panel.clip.present, shown)
+    return averaged(cells, shown) / np.where(present, present, 1)
 
 
 def _hollow(panel: Panel, shown: Sequence[Stretch], lit: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
@@ -103,4 +106,4 @@ def _hollow(panel: Panel, shown: Sequence[Stretch], lit: NDArray[np.bool_]) -> N
     if panel.seen is None:
         return None
     mostly_hidden = _share(~panel.seen & panel.clip.present, panel, shown) > 0.5
-    return mostly_hidden & (summed(lit & panel.seen, shown) == 0)
+    return mostly_hidden & (averaged(lit & panel.seen, shown) == 0)

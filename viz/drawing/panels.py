@@ -13,7 +13,7 @@ from ragcn.attribution.top import Top
 from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError
 from viz import theme
-from viz.drawing.captions import method_name
+from viz.drawing.facts import method_of
 
 Explanations = Explanation | Sequence[Explanation]
 
@@ -218,7 +218,7 @@ def labels_for(found: Sequence[Explanation], labels: Sequence[str] | None = None
     aspects = [
         [each.model for each in found],
         [each.clip.name for each in found],
-        [method_name(each.method) for each in found],
+        [method_of(each) for each in found],
         [each.target + (f" vs {each.against}" if each.against else "") for each in found],
         [f"stream {each.stream}" if each.stream else "fused" for each in found],
     ]
@@ -236,5 +236,5 @@ def _percent(share: float) -> str:
 
 
 def _method_and_stream(explanation: Explanation) -> str:
-    name = method_name(explanation.method)
+    name = method_of(explanation)
     return f"{name}, stream {explanation.stream}" if explanation.stream else name

@@ -65,7 +65,7 @@ def finish_axes(
         title += " (simulated)"
     ax.set_title(theme.literal(wrap(title, width, theme.FONT_SIZE)), fontsize=theme.FONT_SIZE)
     if warning:
-        text = theme.literal(wrap(warning, width))
+        text = theme.literal(wrap(warning, width, lines=8))
         ax.text(0, 1, text, transform=ax.transAxes, va="top", size=theme.SMALL_FONT_SIZE, color=theme.WARNING)
     if entries:
         samples = [Line2D([], [], **({"linestyle": "none"} if "marker" in look else {}) | look) for _, look in entries]

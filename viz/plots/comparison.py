@@ -12,8 +12,8 @@ from matplotlib.ticker import PercentFormatter
 from ragcn.attribution.explanation import Explanation
 from ragcn.core.errors import RagcnError
 from viz import theme
-from viz.drawing.captions import method_name
 from viz.drawing.cells import name_cells, widest
+from viz.drawing.facts import method_of
 from viz.drawing.keyframes import Frames
 from viz.drawing.page_layout import LINE, MARGIN, PageLayout, even_lines
 from viz.drawing.panels import listed
@@ -61,8 +61,8 @@ def method_rows(
         'cam, deeplift'
     """
     found = listed(explanations)
-    if labels is None and len({each.method for each in found}) == len(found):
-        labels = [method_name(each.method) for each in found]
+    if labels is None and len({method_of(each) for each in found}) == len(found):
+        labels = [method_of(each) for each in found]
     picture = Picture.of(found, mode="heat", labels=labels, shared_scale=shared_scale)
     if frames is None and columns == 2 and len(found) > 6 and found[0].clip.bodies == 1:
         frames = 8  # many rows make small skeletons, with room for more

@@ -17,7 +17,7 @@ from viz.drawing.skeleton_artist import SkeletonArtist
 
 _TALLEST_CELL = 1.7
 _GAP = 0.07
-_LABEL_WIDTHS = {1: (1.15, 1.15), 2: (1.25, 1.4)}
+_LABEL_WIDTHS = {1: (1.15, 1.15), 2: (1.25, 1.5)}
 _ROWS_LABELLED_ABOVE = 6  # in one column, labels take height from the page until it is scarcer than width
 
 
@@ -133,7 +133,7 @@ def _how_to_read(rows: Sequence[Row], shown: Sequence[Sequence[Stretch]]) -> str
     if all(stretch.frames == 1 for own in shown for stretch in own):
         return ""
     if rows[0].paint.heat is not None:
-        return "Each pose stands for its stretch of frames, and shows each joint’s total over them."
+        return "Each pose stands for its stretch of frames, and shows each joint’s mean score over them."
     return "Each pose stands for its stretch of frames. A larger mark lasts for more of them."
 
 
@@ -145,9 +145,13 @@ def _label_beside(sheet: PageLayout, row: Row, room: float, tallest: float) -> f
         (row.warning, {"color": theme.WARNING}),
         *((note, {"color": theme.MUTED}) for note in row.note.split(" · ")),
     ]
-    for text, look in words:
-        if (lines := min(4, int((tallest - used) / LINE))) > 0:
-            used += sheet.paragraph(MARGIN, sheet.y - used, text, room, lines=lines, **look) + 0.01 * bool(text)
+    words = [(text, look) for text, look in words if text]
+    for index, (text, look) in enumerate(words):
+        free = int((tallest - used) / LINE)
+        if free > 0:
+            fewest = min(free, 2) if index == 0 else 1  # a name matters more than a note
+            lines = np.clip(free - len(words[index + 1 :]), fewest, 4)
+            used += sheet.paragraph(MARGIN, sheet.y - used, text, room, lines=lines, **look) + 0.005
     return used
 
 

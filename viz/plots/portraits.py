@@ -96,7 +96,7 @@ def skeleton(
     if ax is not None:
         check_axes(ax)
         keys = [] if row.paint.heat is not None else entries  # the bar says it all
-        figure = finish_axes(ax, f"Frame {frame}", provenance, entries=keys, bar=bar, warning=row.warning)
+        figure = finish_axes(ax, f"Frame {frame}", provenance, entries=keys, bar=bar, warning=" ".join(caveats))
         draw_pose(ax, stage, shown)
         return figure
 
@@ -163,7 +163,7 @@ def whole_clip(
         check_axes(ax, len(portraits), "Pass one explanation.")
         (only,) = portraits
         shown = bar if legend else None
-        figure = finish_axes(ax, only.row.label, picture.provenance, bar=shown, warning=only.row.warning)
+        figure = finish_axes(ax, only.row.label, picture.provenance, bar=shown, warning=" ".join(picture.caveats))
         draw_totals(ax, only.row.clip, only.totals, only.limit, view=view)
         return figure
     if columns is None:

@@ -68,7 +68,7 @@ def timeline(
     if ax is not None:
         _draw(ax, *panels[0], named=True)
         ax.set_xlabel("frame (activated cells are outlined)", fontsize=theme.FONT_SIZE)
-        return finish_axes(ax, scores.title, outlined.provenance, bar=bar, warning=panels[0][0].warning)
+        return finish_axes(ax, scores.title, outlined.provenance, bar=bar, warning=" ".join(scores.caveats))
 
     clip = explanation.clip
     sheet = PageLayout(columns, f"{scores.title} over time", outlined.facts)
