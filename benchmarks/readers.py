@@ -1,4 +1,4 @@
-"""Reading `.skeleton` files on one core: ragcn against line-by-line Python. Run: python -m benchmarks.readers"""
+"""Reading `.skeleton` files and tables on one core, against the usual ways. Run: python -m benchmarks.readers"""
 
 import tempfile
 import time
@@ -7,9 +7,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ragcn.data import read_clip
+from ragcn.data.formats.readers import read_contents
+from ragcn.data.options import ReadOptions
+from ragcn.data.storage.sources import File
 from tests.support.ntu_files import frames_of, person, skeleton_text
 
 BODY_FIELDS = "id clipped left_confidence left_state right_confidence right_state restricted lean_x lean_y state"
@@ -50,10 +54,16 @@ def positions_only(path: Path) -> NDArray[np.float32]:
     return positions
 
 
-def milliseconds(*readers: Callable[[], object]) -> list[float]:
+def with_pandas(path: Path) -> list[NDArray[np.float32]]:
+    """The usual way to cut a table into clips, with no checks."""
+    clips = pd.read_csv(path).groupby("video", sort=False)
+    return [rows.iloc[:, 2:].to_numpy(np.float32).reshape(-1, 33, 4) for _, rows in clips]
+
+
+def milliseconds(*readers: Callable[[], object], rounds: int = 20) -> list[float]:
     """The best CPU time of each, taking turns."""
     best = [np.inf] * len(readers)
-    for _ in range(40):
+    for _ in range(rounds):
         for index, read in enumerate(readers):
             read()  # a conversion reads file after file, with warm caches
             start = time.process_time()
@@ -62,7 +72,7 @@ def milliseconds(*readers: Callable[[], object]) -> list[float]:
     return best
 
 
-def main() -> None:
+def skeleton_files() -> None:
     print(f"{'clip':<22}{'ragcn':>10}{'line by line':>22}{'positions only':>22}")
     with tempfile.TemporaryDirectory() as folder:
         for frames, bodies in ((40, 1), (80, 1), (80, 2), (300, 2)):
@@ -76,5 +86,21 @@ def main() -> None:
             print(f"{f'{frames} frames, {bodies} bodies':<22}{ours:>7.2f} ms{cells}")
 
 
+def tables() -> None:
+    print(f"\n{'table of MediaPipe poses':<26}{'ragcn':>10}{'pandas':>22}")
+    with tempfile.TemporaryDirectory() as folder:
+        for clips in (1, 20, 200):
+            path = Path(folder, "table.csv")
+            values = np.random.default_rng(0).uniform(0.1, 1, (100 * clips, 132)).astype(np.float32)
+            table = pd.DataFrame(values, columns=[f"{axis}{joint}" for joint in range(33) for axis in "xyzv"])
+            table.insert(0, "video", np.arange(len(table)) // 100)
+            table.insert(1, "label", "wave")
+            table.to_csv(path, index=False)
+            readers = partial(read_contents, File.at(path), ReadOptions()), partial(with_pandas, path)
+            ours, other = milliseconds(*readers, rounds=max(1, 20 // clips))
+            print(f"{f'{clips} clips of 100 rows':<26}{ours:>7.1f} ms{other:>11.1f} ms {other / ours:>6.1f}x")
+
+
 if __name__ == "__main__":
-    main()
+    skeleton_files()
+    tables()

@@ -128,6 +128,25 @@ def test_2s_agcn_is_unlooped_with_z_up_and_its_root_present(tmp_path):
     assert clip.up == "z"
 
 
+@pytest.mark.parametrize("lengths", [(3, 2), (2, 3), (8, 3)])
+def test_each_of_2s_agcn_s_bodies_is_unlooped_with_its_own_period(tmp_path, lengths):
+    looped = np.stack([np.resize(person(frames, body, body), (8, 25, 3)) for body, frames in enumerate(lengths)], 1)
+    looped -= looped[:, :1, 1:2].copy()
+    clip = load_dataset(write_stgcn(tmp_path, [looped, looped + 0], "_joint")).test[0]
+    for body, frames in enumerate(lengths):
+        looped[frames:, body] = np.nan
+    assert_array_equal(clip.positions, looped[: max(lengths)])
+
+
+def test_kinetics_is_upright_from_either_converter(tmp_path):
+    values = np.random.default_rng(0).uniform(0.1, 0.4, (1, 3, 5, 18, 1))
+    dump(tmp_path / "val_label.pkl", (["a.json"], [3]))
+    np.save(tmp_path / "val_data.npy", values)
+    np.save(tmp_path / "val_data_joint.npy", values * np.reshape([1, -1, 1], (3, 1, 1, 1)))
+    st_gcn, agcn = (load_dataset(tmp_path / name).test[0] for name in ("val_data.npy", "val_data_joint.npy"))
+    assert_array_equal(agcn.upright, st_gcn.upright)
+
+
 def test_stgcn_kinetics_has_confidence_for_its_third_channel(tmp_path):
     values = np.random.default_rng(0).uniform(0.1, 1, (2, 3, 5, 18, 1)) - np.reshape([0.5, 0.5, 0], (3, 1, 1, 1))
     values[1] = 0

@@ -64,6 +64,12 @@ def test_furniture_and_flickers_are_dropped(read):
     assert (clip.bodies, clip.notes) == (1, ("ghost bodies dropped",))
 
 
+def test_a_small_lively_ghost_is_dropped_and_a_seated_person_is_not(read):
+    actor, other = person(30, sway=0.005), person(30, 2, 1, sway=0.02)
+    assert_array_equal(read(frames_of(other * np.float32([1, 0.39, 1]), actor)).positions, actor[:, None])
+    assert read(frames_of(other * np.float32([1, 0.65, 1]), actor)).bodies == 2
+
+
 def test_a_person_lying_alone_is_no_ghost(read):
     lying = person(20)[..., [1, 0, 2]]
     assert_array_equal(read(frames_of(lying)).positions[:, 0], lying)

@@ -53,7 +53,6 @@ _BUILT_IN = (
     Reader((".h5", ".hdf5"), hdf5.read),
     Reader((".pkl",), pyskl.read),
 )
-READERS = tuple(suffix for reader in _BUILT_IN[:-1] for suffix in reader.suffixes)
 _registered: dict[tuple[object, ...], Reader] = {}
 
 
