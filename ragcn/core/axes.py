@@ -36,7 +36,7 @@ def direction(axis: str) -> NDArray[np.int_]:
     return np.eye(3, dtype=int)["xyz".index(axis[-1])] * (-1 if axis.startswith("-") else 1)
 
 
-def nearest_axis(vector: NDArray[np.floating]) -> str:
+def nearest_axis(vector: NDArray[np.number]) -> str:
     """The signed axis that a 3D vector points most along."""
     return max(AXES, key=lambda axis: float(direction(axis) @ vector))
 

@@ -38,7 +38,7 @@ def read(file: File, options: ReadOptions) -> Clip:
     announced, frame_time = _stated(lines, "Frames:"), _stated(lines, "Frame Time:")
     motion = list(lines)
     check_size(len(motion), 1, len(joints))
-    rows = Table([words for _, words in motion], [line for line, _ in motion])
+    rows = Table.of([words for _, words in motion], [line for line, _ in motion])
     width = sum(len(joint.channels) for joint in joints)
     rows.check_width(width, width)
     positions = _positions(joints, rows.numbers(range(width)))
@@ -67,7 +67,7 @@ def _hierarchy(lines: Lines) -> list[_Joint]:
             inside.pop()
         elif keyword == "OFFSET" and inside and len(words) == 3:
             if current is not None:
-                joints[current].offset = Table([words], [line]).numbers(range(3))[0].tolist()
+                joints[current].offset = Table.of([words], [line]).numbers(range(3))[0].tolist()
         elif keyword == "CHANNELS" and current is not None and all(_CHANNEL.fullmatch(w.lower()) for w in words[1:]):
             joints[current].channels = [word.lower() for word in words[1:]]
         elif keyword not in ("HIERARCHY", "{"):
@@ -80,7 +80,7 @@ def _stated(lines: Lines, key: str) -> float:
     name, _, value = "".join(words).partition(":")
     if f"{name.lower()}:" != key.lower().replace(" ", ""):
         raise RagcnError(f"line {line}: expected {key!r}." if line else f"the file is cut short, before {key!r}.")
-    number = Table([[value]], [line]).numbers([0]).item()
+    number = Table.of([[value]], [line]).numbers([0]).item()
     if not number > 0:
         raise RagcnError(f"line {line}: {key!r} must be positive.")
     return number

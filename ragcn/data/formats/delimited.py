@@ -4,11 +4,11 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from operator import itemgetter
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ _BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null", "-", "--", 
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _QUOTED = re.compile(r'"[^"]*"')
 _SAMPLE_ROWS = 50
+_UNIT_SEPARATOR = "\x1f"  # between cells that may themselves hold the file's own separator
 
 
 class Rows(Protocol):
@@ -39,51 +40,88 @@ class Rows(Protocol):
 
 
 @dataclass(frozen=True)
-class Table:
-    """The rows that are not blank, each with its line number."""
+class _Cells(Sequence[list[str]]):
+    """Rows that are split when they are asked for."""
 
-    rows: list[list[str]]
+    joined: list[str]
+    separator: str
+
+    def __len__(self) -> int:
+        return len(self.joined)
+
+    def __getitem__(self, row: Any) -> Any:
+        if isinstance(row, slice):
+            return _Cells(self.joined[row], self.separator)
+        return self.joined[row].split(self.separator)
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows that are not blank, each with its line number.
+
+    A row stays one string, which NumPy can parse, as a string for each cell takes several times the time and memory.
+    """
+
+    joined: list[str]
     lines: list[int]
+    separator: str
+
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[str]], lines: list[int]) -> "Table":
+        return cls([_UNIT_SEPARATOR.join(cells) for cells in rows], lines, _UNIT_SEPARATOR)
+
+    @property
+    def rows(self) -> Sequence[list[str]]:
+        return _Cells(self.joined, self.separator)
 
     @property
     def count(self) -> int:
-        return len(self.rows)
-
-    def place(self, row: int) -> str:
-        return f"line {self.lines[row]}"
+        return len(self.joined)
 
     @cached_property
     def width(self) -> int:
         """The usual number of cells in a row."""
-        return _usual_width(self.rows)
+        counts = Counter(row.count(self.separator) + 1 for row in self.joined)
+        return max(counts, key=lambda width: (counts[width], width))
+
+    def place(self, row: int) -> str:
+        return f"line {self.lines[row]}"
+
+    def take(self, rows: Sequence[int]) -> "Table":
+        return Table([self.joined[row] for row in rows], [self.lines[row] for row in rows], self.separator)
 
     def below(self, row: int) -> "Table":
         """The rows under a header, without any repeat of it."""
-        header = self.rows[row]
-        kept = [index for index in range(row + 1, len(self.rows)) if self.rows[index] != header]
+        kept = [index for index in range(row + 1, self.count) if self.joined[index] != self.joined[row]]
         if not kept:
-            raise RagcnError(f"line {self.lines[row]}: there are no rows under the header.")
-        return Table([self.rows[index] for index in kept], [self.lines[index] for index in kept])
+            raise RagcnError(f"{self.place(row)}: there are no rows under the header.")
+        return self.take(kept)
 
     def check_width(self, least: int, most: int) -> None:
         """Refuse a row that is cut short, or that has values where there is no column."""
-        for row, line in zip(self.rows, self.lines, strict=True):
-            if len(row) < least or (len(row) > most and any(map(str.strip, row[most:]))):
-                raise RagcnError(f"line {line}: {len(row)} values, where {most} are expected.")
+        for row, text in enumerate(self.joined):
+            width = text.count(self.separator) + 1
+            if width < least or (width > most and any(map(str.strip, text.rsplit(self.separator, width - most)[1:]))):
+                raise RagcnError(f"{self.place(row)}: {width} values, where {most} are expected.")
 
     def texts(self, column: int) -> list[str]:
-        return [" ".join(row[column].split()) if column < len(row) else "" for row in self.rows]
+        rows = (text.split(self.separator, column + 1) for text in self.joined)
+        return [" ".join(cells[column].split()) if column < len(cells) else "" for cells in rows]
 
     def numbers(self, columns: Sequence[int]) -> NDArray[np.float64]:
         """(row, column), with NaN for a blank cell."""
-        cells = list(map(itemgetter(*columns), self.rows)) if len(columns) > 1 else [[r[columns[0]]] for r in self.rows]
-        try:
-            return np.array(cells, dtype=np.float64)
-        except ValueError:
-            pass
+        for rows in (self.joined, map(self._with_nan, self.joined)):
+            with suppress(ValueError):
+                return np.loadtxt(rows, comments=None, delimiter=self.separator, usecols=columns, ndmin=2)
+        cells = [[row[column] for column in columns] for row in self.rows]
         self._check_commas(cells)
         places = map(self.place, range(self.count))
         return np.array([[to_number(cell, place) for cell in row] for row, place in zip(cells, places, strict=True)])
+
+    def _with_nan(self, text: str) -> str:
+        mark = self.separator
+        blank, nan = mark + mark, f"{mark}nan{mark}"
+        return f"{mark}{text}{mark}".replace(blank, nan).replace(blank, nan)[1:-1]  # twice, as blanks overlap
 
     def _check_commas(self, cells: Sequence[Sequence[str]]) -> None:
         """A comma is a decimal mark only if no number has a point and at least one cannot be a count of thousands."""
@@ -106,19 +144,19 @@ def read_table(file: File) -> Table:
     text = file.text()
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     delimiter = _delimiter(lines)
-    rows: Iterable[tuple[int, list[str]]]
-    try:
-        if '"' in text or delimiter == " ":
-            reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
-            rows = ((reader.line_num, row) for row in reader)
-        else:  # the same cells, in a third of the time
-            rows = enumerate((line.split(delimiter) for line in lines), start=1)
-        numbered = [(line, row) for line, row in rows if _has_content(row)]
-    except csv.Error as error:
-        raise RagcnError(f"line {reader.line_num}: not a table ({error}).") from error
+    if '"' in text or delimiter == " ":
+        reader = csv.reader((f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
+        try:
+            numbered = [(reader.line_num, _UNIT_SEPARATOR.join(cells)) for cells in reader]
+        except csv.Error as error:
+            raise RagcnError(f"line {reader.line_num}: not a table ({error}).") from error
+        delimiter = _UNIT_SEPARATOR
+    else:
+        numbered = list(enumerate(lines, start=1))
+    numbered = [(line, row) for line, row in numbered if _has_content(row, delimiter)]
     if not numbered:
         raise RagcnError("line 1: the table is empty.")
-    return Table([row for _, row in numbered], [line for line, _ in numbered])
+    return Table([row for _, row in numbered], [line for line, _ in numbered], delimiter)
 
 
 def column_named(cells: Sequence[str], names: Iterable[str]) -> int | None:
@@ -149,13 +187,9 @@ def to_number(cell: str, place: str) -> float:
         raise RagcnError(f"{place}: {cell[:40]!r} is not a number.") from None
 
 
-def _has_content(row: list[str]) -> bool:
-    return any(map(str.strip, row)) and not (len(row) == 1 and row[0].startswith(("# ", "sep=", "\x1a")))
-
-
-def _usual_width(rows: Sequence[Sequence[str]]) -> int:
-    counts = Counter(map(len, rows))
-    return max(counts, key=lambda width: (counts[width], width))
+def _has_content(row: str, separator: str) -> bool:
+    is_comment = separator not in row and row.startswith(("# ", "sep=", "\x1a"))
+    return bool(row.strip(f"{separator} \t\N{NO-BREAK SPACE}")) and not is_comment
 
 
 def _delimiter(lines: list[str]) -> str:

@@ -3,8 +3,9 @@
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
+from typing import TypeVar
 
 import numpy as np
 
@@ -20,6 +21,8 @@ SUFFIX = ".frames"
 _FRAME_NAME = re.compile(r"(.*?)[-_ .]*(\d{1,15})(?:_keypoints)?(\.npy|\.json)", re.IGNORECASE)
 _NOT_NAMES = ("", "frame", "frames", "f", "img", "image", "keypoints", "landmarks", "pose")
 _MAX_FRAME_BYTES = 2**20
+
+Content = TypeVar("Content")
 
 
 class Frames(File):
@@ -60,20 +63,25 @@ def read(file: File, options: ReadOptions) -> Clip:
         raise RagcnError("not a folder with a file for each frame.")
     files, notes = list(file.numbered.values()), list[str]()
     frame_of = frame_indices(list(file.numbered), notes)
-    contents = []
-    for each in files:
-        with blaming(each.basename):
-            contents.append(pose_json.people_in(each) if each.suffix == ".json" else npy.load(each))
     if files[0].suffix == ".json":
-        return pose_json.clip_of(contents, frame_of, options, file.stem, notes)
-    shape = np.shape(contents[0])
-    for each, values in zip(files, contents, strict=True):
-        if np.shape(values) != shape:
-            raise RagcnError(f"{each.basename} has shape {np.shape(values)}, and {files[0].basename} has {shape}.")
+        return pose_json.clip_of(_each(pose_json.people_in, files), frame_of, options, file.stem, notes)
+    arrays = _each(npy.load, files)
+    shape = arrays[0].shape
+    for each, values in zip(files, arrays, strict=True):
+        if values.shape != shape:
+            raise RagcnError(f"{each.basename} has shape {values.shape}, and {files[0].basename} has {shape}.")
     check_size(int(frame_of.max()) + 1, 1, int(np.prod(shape)) // 4)
     stacked = np.full((frame_of.max() + 1, *shape), np.nan)
-    stacked[frame_of] = contents
+    stacked[frame_of] = arrays
     return npy.clip_of(stacked, options, file.stem, notes)
+
+
+def _each(load: Callable[[File], Content], files: Sequence[File]) -> list[Content]:
+    contents = []
+    for file in files:
+        with blaming(file.basename):
+            contents.append(load(file))
+    return contents
 
 
 def _is_frame(file: File) -> bool:

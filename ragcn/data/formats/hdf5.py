@@ -67,7 +67,7 @@ def _pandas_table(group: Any) -> Any:
     else:
         depth = range(int(group.attrs["block0_items_nlevels"]))
         stored = [group[f"block0_items_level{level}"] for level in depth]
-        codes = [_array(group[f"block0_items_label{level}"]) for level in depth]
+        codes = [_array(group[f"block0_items_label{level}"]).tolist() for level in depth]
         levels = [bytes(level.attrs["name"]).decode(errors="replace") for level in stored]
         columns = pd.MultiIndex([_texts(level) for level in stored], codes, names=levels)
         values = _array(group["block0_values"])

@@ -183,7 +183,7 @@ def read_contents(source: "File | pd.DataFrame", options: ReadOptions) -> Conten
         found = _reader_for(source).read(source, options)
         if isinstance(found, Contents):
             return found
-        clips = list(found) if isinstance(found, Sequence) else [found]
+        clips: list[Any] = list(found) if isinstance(found, Sequence) else [found]
         for clip in clips:
             check_type("what a reader returns", clip, Clip, "a clip or a list of clips")
         if len({clip.name for clip in clips}) < len(clips):

@@ -52,7 +52,8 @@ def read_rows(rows: Rows, header: Header, options: ReadOptions, name: str, where
         return options.clip(positions, match.skeleton, name, channels=values.channels, notes=notes, **found | stated)
 
     clips: list[Clip] = []
-    splits, skipped = {}, {}
+    splits: dict[str, str] = {}
+    skipped: dict[str, str] = {}
     for piece, clip_name in zip(pieces, _names(keys, pieces, name), strict=True):
         try:
             clips.append(clip_of(piece, clip_name))

@@ -1,6 +1,5 @@
 """Which rows of a table belong to which clip."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -129,15 +128,12 @@ def _in_order(rows: Indices, labels: Indices, stamps: NDArray[np.float64] | None
     return min(rows, by_time, key=lambda order: np.count_nonzero(np.diff(labels[order])))
 
 
-def _until_restart(rows: Indices, stamps: NDArray[np.float64] | None, slots: Indices) -> Iterator[Indices]:
+def _until_restart(rows: Indices, stamps: NDArray[np.float64] | None, slots: Indices) -> list[Indices]:
     """Rows may come in any order, so a step back starts a clip only where some frame comes twice."""
-    back = [] if stamps is None else np.flatnonzero(stamps[rows[1:]] < stamps[rows[:-1]]) + 1
-    if stamps is not None and len(back):
-        distinct = _combined(stamps[rows], slots[rows]).max() + 1
-        if len(rows) - distinct > len(back):  # more than a stray row for each step back
-            yield from np.split(rows, back)
-            return
-    yield rows
+    if stamps is None or not len(back := np.flatnonzero(stamps[rows[1:]] < stamps[rows[:-1]]) + 1):
+        return [rows]
+    repeats = len(rows) - (_combined(stamps[rows], slots[rows]).max() + 1)
+    return np.split(rows, back) if repeats > len(back) else [rows]  # more than a stray row for each step back
 
 
 def _frames(rows: Rows, column: int | None) -> tuple[NDArray[np.float64] | None, bool]:

@@ -40,7 +40,7 @@ def _open(table: Table, columns: Mapping[str, Any] | None) -> tuple[Table, Heade
         if _is_data(table.rows[row]) and len(table.rows[row]) >= table.width - 1:
             if row and sum(bool(cell.strip()) for cell in table.rows[row - 1]) > max(3, table.width / 2):
                 return _under(table, row - 1, columns)
-            rows = Table(table.rows[row:], table.lines[row:])
+            rows = table.take(range(row, table.count))
             width = rows.width - (not any(rows.texts(rows.width - 1)))  # a separator may end each row
             rows.check_width(width, width)
             return rows, interpret([""] * width, [""] * width, columns), rows.place(0)
@@ -63,7 +63,7 @@ def _under(table: Table, row: int, columns: Mapping[str, Any] | None) -> tuple[T
     if header.points and len(rows.rows) > 1 and (no_values or no_frame):
         rows = rows.below(0)
     if rows.count > 1 and rows.rows[-1][0].strip().lower() in _SUMMARIES and rows.rows[-1][0] != rows.rows[-2][0]:
-        rows = Table(rows.rows[:-1], rows.lines[:-1])
+        rows = rows.take(range(rows.count - 1))
     return rows, header, table.place(row)
 
 

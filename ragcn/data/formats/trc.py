@@ -33,7 +33,7 @@ def _stated(table: Table, header: int, key: str) -> float | None:
     """A number in the rows above the markers' names, where a row of keys stands above a row of values."""
     for row in range(header - 1):
         if (column := column_named(table.rows[row], [key])) is not None and column < len(table.rows[row + 1]):
-            return Table([table.rows[row + 1]], [table.lines[row + 1]]).numbers([column]).item()
+            return table.take([row + 1]).numbers([column]).item()
     return None
 
 
@@ -45,4 +45,4 @@ def _padded(rows: Table, width: int) -> Table:
         filled = max(at for at, cell in enumerate(cells) if cell.strip()) + 1
         if filled < width and (filled - _LEADING) % 3:
             raise RagcnError(f"{rows.place(row)}: the row ends part-way through a marker.")
-    return Table([cells + [""] * (width - len(cells)) for cells in rows.rows], rows.lines)
+    return Table.of([cells + [""] * (width - len(cells)) for cells in rows.rows], rows.lines)
