@@ -1,7 +1,7 @@
 """What the paths of a user's files say about each clip's split, class and subject."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -98,7 +98,7 @@ def _are_splits(routes: list[_Way], found: list[Folder | None], children: dict[_
         return True
     both_sides = len({split_named(key[-1].name) for key in above}) > 1
     below = {inner.name for folders, folder in inside for inner in folders[folder.depth + 1 :]}
-    classes_below = any(not (_names_no_class(name, None) or _LETTER.fullmatch(name)) for name in below)
+    classes_below = any(not (_is_person_or_take(name) or _LETTER.fullmatch(name)) for name in below)
     has_classes = classes_below or len({key[:-1] for key in above}) > 1
     return both_sides and has_classes and len(inside) > in_folders / 2
 
@@ -119,8 +119,9 @@ def find_classes(
     Raises:
         RagcnError: If two levels of folders could each be the classes.
     """
+    numbered = _people_and_takes(routes)
     routes = [
-        [folder for folder in folders if not _names_no_class(folder.name, subject)]
+        [folder for folder in folders if folder not in numbered and not _names_subject(folder.name, subject)]
         for folders, subject in zip(routes, subjects, strict=True)
     ]
     routes, wrappers = _unwrapped(routes)
@@ -140,9 +141,20 @@ def find_classes(
     return [(wrappers + inner or [None])[-1]] * len(paths), ""
 
 
-def _names_no_class(name: str, subject: str | None) -> bool:
-    is_subject = subject is not None and not name.isdigit() and subject_key(name) == subject_key(subject)
-    return bool(is_subject or _PERSON.fullmatch(name) or _TAKE.fullmatch(name))
+def _names_subject(name: str, subject: str | None) -> bool:
+    return subject is not None and not name.isdigit() and subject_key(name) == subject_key(subject)
+
+
+def _is_person_or_take(name: str) -> bool:
+    return bool(_PERSON.fullmatch(name) or _TAKE.fullmatch(name))
+
+
+def _people_and_takes(routes: Sequence[Route]) -> set[Folder]:
+    """Folders such as `subject3` and `take2`, on the levels that they dominate. Beside `walk1`, `run1` is a class."""
+    folders = {folder for folders in routes for folder in folders}
+    numbered = {folder for folder in folders if _is_person_or_take(folder.name)}
+    all_at, numbered_at = (Counter(folder.depth for folder in each) for each in (folders, numbered))
+    return {folder for folder in numbered if numbered_at[folder.depth] > all_at[folder.depth] / 2}
 
 
 def _unwrapped(routes: Sequence[Route]) -> tuple[list[Route], list[str | None]]:

@@ -60,7 +60,7 @@ def test_people_are_not_guessed_to_be_classes_and_the_advice_works(tree, pattern
 
 
 @pytest.mark.parametrize(
-    "classes", [("rest", "training"), ("P1", "rest"), ("rest", "test", "train"), ("S1", "s2", "x")]
+    "classes", [("rest", "training"), ("P1", "rest"), ("run1", "walk1"), ("rest", "test", "train"), ("S1", "s2", "x")]
 )
 @pytest.mark.parametrize("pattern", ["{label}/s{who}.csv", "all/{label}/subject{who}/1.csv", "{label}/s{who}/1.csv"])
 def test_a_class_may_be_named_like_a_split_or_a_person(tree, classes, pattern):
