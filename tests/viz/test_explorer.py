@@ -254,6 +254,17 @@ def test_methods_become_panels_from_the_menu(explorer):
     assert explorer.methods == ("cam", "random")
 
 
+def test_a_method_of_ones_own_gets_a_panel_and_is_named_in_the_code(model, clips, monkeypatch):
+    def height(model, clip, target):
+        return np.nan_to_num(clip.upright[..., 1])
+
+    monkeypatch.setitem(vars(sys.modules["__main__"]), "height", height)
+    explorer = viz.explorer(model, clips, methods=["cam", height])
+    assert titles(explorer) == [["CAM", "Height"]]
+    np.testing.assert_allclose(explorer.explanations[1].score, height(model, clips[0], None))
+    assert "methods=['cam', height]" in explorer.code
+
+
 class Pooled(torch.nn.Module):
     def __init__(self, classes):
         super().__init__()

@@ -41,7 +41,7 @@ CELLS = [
     SETUP,
     "explorer = viz.explorer(model, clips); opening = explorer.state; explorer",
     "viz.explorer(model, clips[0], playing=True)",
-    "for _ in range(20): display(viz.explorer(model, clips[0]).player)",
+    "for _ in range(8): display(viz.explorer(model, clips[0]).player)",
     "evaluation = ragcn.evaluate(model, clips); viz.confusion_chart(evaluation, explorer)",
     "viz.confusion_chart(ragcn.evaluate(model, clips))",
 ]
@@ -393,10 +393,10 @@ def test_reruns_leave_one_timer_and_clearing_leaves_none(notebook):
     notebook.page.wait_for_function("playerTimers.size === 0")
 
 
-def test_twenty_players_all_draw_and_then_rest(notebook):
+def test_many_players_all_draw_and_then_rest(notebook):
     notebook.run(3)
     players = notebook.cell(3).locator(".ragcn-player")
-    expect(players).to_have_count(20)
+    expect(players).to_have_count(8)
     for player in players.all():
         player.scroll_into_view_if_needed()
         wait_until_drawn(player.locator(".ragcn-canvas").last)

@@ -49,7 +49,7 @@ def display_with_still(widget: Any, still: Callable[[], bytes]) -> None:
         still: Returns the picture as a PNG. It is called once the widget is on its way.
     """
     widget.add_class("ragcn-live").add_class(f"ragcn-live-{widget.model_id}")
-    display(widget._repr_mimebundle_(), raw=True)
+    display({"text/plain": f"<{type(widget).__name__}>"} | widget._repr_mimebundle_(), raw=True)
     png = base64.b64encode(still()).decode()
     page = _STILL.format(style=stylesheet("still"), key=widget.model_id, words=_WORDS, png=png)
     display({"text/html": page, "image/png": png, "text/plain": _WORDS}, raw=True)

@@ -52,6 +52,7 @@ class Answers:
                 "or wrap your own network in ragcn.attribution.CustomModel."
             )
         self.models: dict[str, Model] = dict(zip(numbered([each.name for each in loaded]), loaded, strict=True))
+        self._own_methods: dict[str, Callable[..., Any]] = {}
         self._progress = progress
         self._explain = lru_cache(maxsize=48)(self._compute)
 
@@ -67,17 +68,47 @@ class Answers:
         first, *others = self._shown(request)
         return [name for name in first.classes if all(name in other.classes for other in others)]
 
-    def methods(self, request: Request) -> list[str]:
+    def methods(self, request: Request, clip: Clip) -> list[str]:
         """List the methods that fit at least one model on show.
 
         Args:
             request: It names the models.
+            clip: The clip on show.
 
         Returns:
-            Names from `METHODS`.
+            Names from `METHODS`, and then those of the user's own methods.
         """
-        fit = {name for model in self._shown(request) for name in methods_for(model)}
-        return [name for name in METHODS if name in fit]
+        fit = {name for model in self._shown(request) for name in methods_for(model, clip)}
+        return [*(name for name in METHODS if name in fit), *self._own_methods]
+
+    def named(self, methods: Any) -> Any:
+        """Keep the user's own methods, so that menus and settings can refer to them by name.
+
+        Args:
+            methods: What was given as `methods`.
+
+        Returns:
+            The same, with a name in place of each function or Captum class.
+        """
+        if isinstance(methods, list | tuple):
+            return [self.named(method) for method in methods]
+        if not callable(methods):
+            return methods
+        name = getattr(methods, "__name__", type(methods).__name__)
+        while name in METHODS or self._own_methods.setdefault(name, methods) is not methods:
+            name += "′"
+        return name
+
+    def method(self, name: str) -> Any:
+        """Undo `named`.
+
+        Args:
+            name: A method's name.
+
+        Returns:
+            What `ragcn.explain` takes for it.
+        """
+        return self._own_methods.get(name, name)
 
     def can_mask(self, request: Request) -> bool:
         """Say whether the paper's view is on offer.
@@ -107,9 +138,10 @@ class Answers:
             model, target = self.models[name], common_target
             delta = request.delta if adapt(model).can_mask else None
             title = name if delta is None else f"{name} with the paper’s masks at δ = {delta:g}"
+            methods = fitting(request.methods, [*methods_for(model, clip), *self._own_methods])
             for change in dict.fromkeys([WhatIf(), what_if]):
                 found = []
-                for method in fitting(request.methods, methods_for(model)):
+                for method in methods:
                     found.append(self._explain(name, delta, clip, change, method, target, against))
                     target = found[0].target
                 rows[f"{title}, {change}" if change else title] = found
@@ -152,8 +184,8 @@ class Answers:
         target: str | None,
         against: str | None,
     ) -> Explanation:
-        model, progress = self._run_as(name, delta), self._progress(method)
-        return ragcn.explain(model, what_if(clip), method, target=target, against=against, progress=progress)
+        options = {"target": target, "against": against, "progress": self._progress(method)}
+        return ragcn.explain(self._run_as(name, delta), what_if(clip), self.method(method), **options)
 
 
 def fitting(methods: Sequence[str], available: Sequence[str]) -> list[str]:

@@ -28,7 +28,7 @@ from viz.interactive.explorer.saving import SaveLine
 from viz.interactive.explorer.view import View, picture_of
 from viz.interactive.explorer.what_if import toggled
 from viz.interactive.player.look import Look
-from viz.interactive.player.payload import payload, strongest_frame
+from viz.interactive.player.payload import payload
 from viz.interactive.player.widget import Player
 
 _ASKED, _LOOKED = ([field.name for field in fields(kind)] for kind in (Request, Look))
@@ -168,7 +168,7 @@ class Explorer(Dashboard):
         opening = not self._picture.runs
         if opening or new_library or request.clip != old.clip:
             playing = looked.get("playing", self.player.playing)
-            looked.setdefault("frame", 0 if playing else strongest_frame(picture))
+            looked.setdefault("frame", 0 if playing else picture.strongest_frame())
         if asked.get("delta") is not None:
             looked.setdefault("threshold", request.delta)
         elif opening or request.delta != old.delta:  # the model runs as saved, so it is shown at its own δ
@@ -249,4 +249,6 @@ class Explorer(Dashboard):
         settings = {name: value for name, value in self.state.items() if name in always or value != usual[name]}
         given = self._library.given
         added = {name: self._library.load(at) for name, at in self._request.places.items() if at >= len(given)}
+        if "methods" in settings:
+            settings["methods"] = tuple(map(self._answers.method, self._request.methods))
         return python_for(self._answers.given, given, settings | added, path)

@@ -76,7 +76,7 @@ class Controls:
         """
         self._request, self._places = request, places
         self._show_clips(request, library)
-        self._show_asking(request, labelled=bool(library.classes))
+        self._show_asking(request, library)
         self.what_if.show(request, library)
 
     def _show_clips(self, request: Request, library: Library) -> None:
@@ -93,13 +93,13 @@ class Controls:
         )
         reveal({self._clip_line: len(library.names) > 1, self.label: library.classes, self.mistakes: library.classes})
 
-    def _show_asking(self, request: Request, labelled: bool) -> None:
+    def _show_asking(self, request: Request, library: Library) -> None:
         answers, (first, *others) = self._answers, request.methods
-        classes, methods = _plain(answers.classes(request)), answers.methods(request)
+        classes, methods = _plain(answers.classes(request)), answers.methods(request, library.load(request.clip))
         self.model.offer(_plain(list(answers.models)), request.model)
         self.beside.offer([("no other", None), *_plain(list(answers.models))], request.beside)
         self.target.offer([("the prediction", None), *classes], request.target)
-        own_label = [("its true label", True)] if labelled or request.against_label else []
+        own_label = [("its true label", True)] if library.classes or request.against_label else []
         self.against.offer([("—", None), *own_label, *classes], request.against_label or request.against)
         self.method.offer([(method_name(name), name) for name in methods], first)
         unused = [(method_name(name), name) for name in methods if name not in request.methods]

@@ -18,7 +18,7 @@ def explorer(models: Models, clips: Clip | Iterable[Clip], **state: Any) -> Expl
     | `clip` | The clip on show: a name, a position or a `Clip` |
     | `label`, `predicted`, `mistakes` | List only the clips of a class, those taken for a class, or the mistakes |
     | `model`, `beside` | The names of the model on show and of a second one |
-    | `methods` | One or more names from `ragcn.attribution.METHODS` |
+    | `methods` | One or more names from `ragcn.attribution.METHODS`, Captum classes or functions of your own |
     | `target`, `against` | The class to explain, and a class to contrast it with |
     | `against_label` | Contrast with each clip's own label |
     | `delta` | The paper's view: run again with predicted masks at this threshold |

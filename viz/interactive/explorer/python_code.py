@@ -14,6 +14,7 @@ from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError
 from ragcn.data.dataset import Clips, Dataset
 from ragcn.models.checkpoint import shipped_models
+from ragcn.models.kinds import Model
 from viz.interactive.explorer.library import same_clip
 
 _MOST_LISTED = 12  # things that are written out one by one
@@ -21,7 +22,7 @@ _unnamed: dict[str, object] = {}
 
 
 def unnamed(key: str) -> Any:
-    """Fetch a model or clips that an explorer's Python refers to, because no variable holds them.
+    """Fetch a model, clips or a method that an explorer's Python refers to, because no variable holds them.
 
     Args:
         key: The key that the Python shows.
@@ -42,7 +43,7 @@ def python_for(models: list[Any], clips: Clips | list[Clip], settings: Mapping[s
     Args:
         models: The models, names and paths that the explorer was given.
         clips: The clips that it was given.
-        settings: Its keywords. Each is a plain value or a clip.
+        settings: Its keywords. Each is a plain value, a clip, or a tuple that holds functions.
         path: Where the code should save the view, or None to show it.
 
     Returns:
@@ -52,7 +53,7 @@ def python_for(models: list[Any], clips: Clips | list[Clip], settings: Mapping[s
     arguments = [_expression(models, named), _expression(clips, named)]
     imports = ["import viz"]
     for name, value in settings.items():
-        arguments.append(f"{name}={_expression(value, named) if isinstance(value, Clip) else repr(value)}")
+        arguments.append(f"{name}={_setting(value, named)}")
     if any("unnamed(" in argument for argument in arguments):
         imports.append("from viz.interactive.explorer import unnamed  # for this kernel only: no variable holds these")
     call = ["explorer = viz.explorer(", *(f"    {argument}," for argument in arguments), ")"]
@@ -73,6 +74,14 @@ def _variables() -> Iterator[tuple[str, object]]:
             yield from ((f"{name}[{key!r}]", item) for key, item in value.items() if type(key) in (str, int))
 
 
+def _setting(value: Any, named: Mapping[str, Any]) -> str:
+    if isinstance(value, Clip):
+        return _expression(value, named)
+    if isinstance(value, tuple) and any(map(callable, value)):
+        return _expression(list(value), named)
+    return repr(value)
+
+
 def _expression(thing: Any, named: Mapping[str, Any]) -> str:
     if isinstance(thing, str | os.PathLike):
         return repr(os.fspath(thing))
@@ -87,7 +96,7 @@ def _expression(thing: Any, named: Mapping[str, Any]) -> str:
         if len(thing) <= _MOST_LISTED and (isinstance(thing, list) or _all_are_named(thing, named)):
             items = [_expression(item, named) for item in thing]
             return items[0] if len(items) == 1 else f"[{', '.join(items)}]"
-    elif _is_shipped(thing):
+    elif isinstance(thing, Model) and _is_shipped(thing):
         return repr(thing.name)
     key = f"{id(thing):x}"
     _unnamed[key] = thing

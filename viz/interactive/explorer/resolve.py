@@ -24,9 +24,15 @@ def resolve(old: Request, asked: dict[str, Any], answers: Answers, library: Libr
     Returns:
         The new request, and the places of the clips that it lists.
     """
+    if "methods" in asked:
+        asked = asked | {"methods": answers.named(asked["methods"])}
     request = replace(old, **_implied(old, asked) | asked | _places_of(asked, library))
     request = _fit_to_models(request, asked, answers)
     request, places = _fit_to_filters(request, asked, answers, library)
+    methods = answers.methods(request, library.load(request.clip))
+    for method in request.methods if "methods" in asked else ():
+        check_choice("method", method, methods)
+    request = replace(request, methods=tuple(fitting(request.methods, methods)))
     if not request.transplant:
         if asked.get("donor") is not None:
             raise RagcnError("A donor needs transplant= too, which names the parts that take its movement.")
@@ -84,20 +90,18 @@ def _places_of(asked: dict[str, Any], library: Library) -> dict[str, int]:
 
 
 def _fit_to_models(request: Request, asked: dict[str, Any], answers: Answers) -> Request:
-    classes, methods = answers.classes(request), answers.methods(request)
+    classes = answers.classes(request)
     dropped: dict[str, Any] = {}
     for name in ("target", "against", "predicted"):
         if asked.get(name) is not None:
             check_choice("class", asked[name], classes)
         elif getattr(request, name) not in classes:
             dropped[name] = None
-    for method in request.methods if "methods" in asked else ():
-        check_choice("method", method, methods)
     if not answers.can_mask(request):
         if asked.get("delta") is not None:
             raise RagcnError(f"{request.model} has no thresholded masks to re-run. To recolour it, set threshold.")
         dropped["delta"] = None
-    return replace(request, methods=tuple(fitting(request.methods, methods)), **dropped)
+    return replace(request, **dropped)
 
 
 def _fit_to_filters(

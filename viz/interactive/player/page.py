@@ -9,13 +9,12 @@ from dataclasses import asdict
 
 from ragcn.attribution.explanation import Explanation
 from ragcn.core.errors import RagcnError
-from ragcn.core.files import PathLike, write_text
 from viz import theme
 from viz.drawing.panels import Explanations, listed
 from viz.drawing.picture import Picture
 from viz.interactive.assets import script, stylesheet
 from viz.interactive.player.look import Look
-from viz.interactive.player.payload import payload, strongest_frame
+from viz.interactive.player.payload import payload
 
 FORMAT_VERSION = 1
 
@@ -77,11 +76,7 @@ def page_of(explanations: Explanations) -> str:
     if any((each.clip.name, each.clip.positions.shape) != (clip.name, clip.positions.shape) for each in found):
         raise RagcnError("A page plays one clip, and these explanations are of several. Save one for each.")
     picture = Picture.of_runs(_rows(found), whole=clip)
-    return page(picture, Look(threshold=found[0].threshold, frame=strongest_frame(picture)))
-
-
-def write_page(explanations: Explanations, path: PathLike) -> None:
-    write_text(path, page_of(explanations))
+    return page(picture, Look(threshold=found[0].threshold, frame=picture.strongest_frame()))
 
 
 def _rows(found: Sequence[Explanation]) -> dict[str, list[Explanation]]:

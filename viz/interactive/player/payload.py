@@ -58,20 +58,6 @@ def payload(picture: Picture) -> dict[str, Any]:
     }
 
 
-def strongest_frame(picture: Picture) -> int:
-    """Find the frame to open on.
-
-    Args:
-        picture: What is shown.
-
-    Returns:
-        The frame where the first run's maps are strongest. A score can span several frames, and this is their middle.
-    """
-    strength = sum((heat**2).sum(axis=(1, 2)) for heat in Picture(picture.runs[:1]).heats())
-    peaks = np.flatnonzero(strength >= 0.999 * np.max(strength))
-    return int(peaks[len(peaks) // 2])
-
-
 def _poles(picture: Picture) -> list[str]:
     """What the two ends of the colour scale mean."""
     (target, against), *others = dict.fromkeys((each.target, each.against) for each in picture.explanations)
@@ -85,6 +71,8 @@ def _row(run: Run, heats: Mapping[Panel, NDArray[np.float64]], whole: Clip, plac
     question = f"why {first.target}" + (f" rather than {first.against}?" if first.against else "?")
     if first.streams is not None and all(panel.explanation is first for panel in run.panels):
         question += f" · {method_name(first.method)}"  # otherwise the panels are named after their methods
+    elif first.shares is not None and len(first.shares) > 1:
+        question += f" · the streams’ shares of the decision: {', '.join(f'{share:.0%}' for share in first.shares)}"
 
     def points(clip: Clip | None) -> bytes | None:
         return None if clip is None or clip is whole else _floats(placed.place(clip.upright))
