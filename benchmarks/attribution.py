@@ -51,7 +51,7 @@ def batched(data: str) -> None:
     print(f"{model.name}, 33 clips; one predict takes {1000 * unit:.0f} ms")
     print(f"{'':22}{'predicts':>9}{'ms a clip':>11}{'left after a sum over time':>28}{'worst miss':>12}")
     for method, runs in {"cam": 3, "saliency": 3, "deeplift": 3, "integrated_gradients": 1}.items():
-        found = explain(model, clips, method)
+        found = ragcn.explain(model, clips, method, progress=False)
         taken = seconds(partial(explain, model, clips, method), runs)
         left = np.mean([abs(each.score.sum("frame")).sum() / abs(each.score).sum() for each in found])
         miss = max(each.convergence_error or 0 for each in found)

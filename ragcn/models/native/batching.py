@@ -15,6 +15,7 @@ from ragcn.nn.prepare import Batch, Prepared
 _SORTED_AT_ONCE = 512
 # Joints over all frames of a batch, and the spread of lengths in it. A CPU is fastest while they fit its cache.
 _CPU_BATCH, _GPU_BATCH = (16_000, 1.1), (500_000, 2.0)
+_FEWEST_FRAMES = 160  # each pass also reads a large skeleton's adjacency, whose size is the square of its joints
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Pass:
 def run_batches(model: RAGCN, clips: Iterable[Prepared]) -> Iterator[Pass]:
     """Run the clips in batches of similar length, and so in another order, with bounded memory."""
     cells, slack = _CPU_BATCH if model.device.type == "cpu" else _GPU_BATCH
-    frames = cells // len(model.skeleton.joints)
+    frames = max(cells // len(model.skeleton.joints), _FEWEST_FRAMES)
     pending = enumerate(clips)
     while chunk := dict(islice(pending, _SORTED_AT_ONCE)):
         for indices in _similar_groups(chunk, frames, slack):
