@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from ragcn import RagcnError, Skeleton, read_clip
+from ragcn.core.layouts import LAYOUTS
 from ragcn.data.formats.readers import read_contents
 from ragcn.data.options import ReadOptions
 from ragcn.data.storage.sources import File
@@ -150,12 +151,15 @@ def test_a_mistake_in_columns_is_named(contents, columns, message):
 
 
 @pytest.mark.parametrize("labels", [list("aaabbb"), [0, 0, 0, 1, 1, 1]])
-def test_a_first_column_of_labels_without_a_header_is_never_taken_for_frame_numbers(tmp_path, labels):
-    table_of(6, label=labels)[["label", *NAMES]].to_csv(path := tmp_path / "a.csv", header=False, index=False)
-    with pytest.raises(RagcnError, match=r"columns=\{'label': 0\}"):
+@pytest.mark.parametrize("place", [0, 6])
+def test_labels_without_a_header_are_found_and_never_taken_for_frame_numbers(tmp_path, labels, place):
+    table = table_of(6).iloc[[0, 1, 2, 5, 4, 3]]
+    table.insert(place, "label", labels)
+    table.to_csv(path := tmp_path / "a.csv", header=False, index=False)
+    with pytest.raises(RagcnError, match=rf"columns=\{{'label': {place}\}}"):
         read_clip(path, LEG)
-    found = read_contents(File.at(path), ReadOptions(LEG, columns={"label": 0}))
-    assert [rows for *_, rows in summary(found)] == [FIRST, SECOND]
+    found = read_contents(File.at(path), ReadOptions(LEG, columns={"label": place}))
+    assert [rows for *_, rows in summary(found)] == [FIRST, SECOND[::-1]]
 
 
 @pytest.mark.parametrize(
@@ -172,6 +176,15 @@ def test_a_first_column_of_labels_without_a_header_is_never_taken_for_frame_numb
 )
 def test_times_in_any_unit_give_the_frame_rate(times, fps):
     assert read_clip(table_of(7, timestamp=times), LEG).fps == fps
+
+
+@pytest.mark.parametrize("style", ["PoseLandmark.{joint}_{axis}", "pose_{joint}_{axis}", "{number}_{joint}_{axis}"])
+def test_what_all_names_start_with_does_not_hide_their_layout(style):
+    names = [style.format(number=n, joint=j, axis=a) for n, j in enumerate(LAYOUTS["coco17"].joints) for a in "xy"]
+    values = np.arange(1.0, 69).reshape(2, 34)
+    clip = read_clip(pd.DataFrame(values, columns=names).iloc[:, ::-1])
+    assert clip.skeleton.name == "coco17"
+    assert_array_equal(clip.positions.reshape(2, 34), values)
 
 
 def test_a_row_of_totals_is_no_frame(tmp_path):

@@ -11,7 +11,7 @@ from ragcn.core.clip import gather_joints
 from ragcn.core.clip_input import Positions
 from ragcn.core.errors import RagcnError
 from ragcn.core.layouts import LAYOUTS, layout_of_size
-from ragcn.core.mapping import anatomical_keys, joint_key, match_joints
+from ragcn.core.mapping import anatomical_keys, joint_key, match_joints, words
 from ragcn.core.skeleton import MAX_JOINTS, Skeleton
 from ragcn.data.formats.own_layout import DERIVED, Bone, own_layout
 from ragcn.data.options import Caution
@@ -50,6 +50,10 @@ def match_points(points: Sequence[str], declared: Skeleton | None) -> Match | No
     """The points on the declared layout, or on the largest built-in one that they fill. None if there is neither."""
     if len(points) > MAX_JOINTS:
         raise RagcnError(f"{len(points):,} joints is past the limit of {MAX_JOINTS}.")
+    known_keys = {
+        joint_key(joint) for known in ([declared] if declared else LAYOUTS.values()) for joint in known.joints
+    }
+    points = max(points, _bare(points), key=lambda names: len(known_keys.intersection(anatomical_keys(names))))
     keys = set(anatomical_keys(points))
     if declared and not keys.isdisjoint(anatomical_keys(declared.joints)):
         return _by_name(points, declared)
@@ -65,6 +69,17 @@ def match_own(points: Sequence[str], poses: Positions, bones: Sequence[Bone], up
         raise RagcnError(f"there is only one point, {points[0][:40]!r}, and a skeleton needs at least two.")
     skeleton = own_layout(points, poses, bones, up)
     return Match.whole(skeleton) if bones else Match.whole(skeleton, Caution(_DERIVED_NOTE))
+
+
+def _bare(points: Sequence[str]) -> list[str]:
+    """The names without a number or the words that all of them start with, as in `3_nose` or `PoseLandmark.NOSE`."""
+    names = [words(point) for point in points]
+    while all(len(name) > 1 for name in names):
+        firsts = {"0" if name[0].isdigit() else name[0] for name in names}
+        if len(firsts) > 1 or firsts & {"left", "right", "l", "r"}:
+            break
+        names = [name[1:] for name in names]
+    return [" ".join(name) for name in names]
 
 
 def _by_name(points: Sequence[str], skeleton: Skeleton) -> Match:

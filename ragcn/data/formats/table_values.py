@@ -102,20 +102,27 @@ def _unnamed_columns(rows: Rows, header: Header) -> list[int]:
 
 def _without_counter(rows: Rows, columns: list[int], options: ReadOptions, notes: list[str]) -> list[int]:
     """The columns without a first one of frame numbers or times, if they are one too many."""
-    first = rows.texts(columns[0])
+    for column in (*columns[:3], *columns[-3:]):
+        if not is_number(first := rows.texts(column)[0]):
+            raise _of_unknown_meaning(column, first)
     spare = len(columns) % len(options.skeleton.joints) == 1 if options.skeleton else False
-    is_text = not all(map(is_number, dict.fromkeys(first)))
-    if not (spare or is_text or len(columns) - 1 in MEDIAPIPE_WIDTHS):
+    if not (spare or len(columns) - 1 in MEDIAPIPE_WIDTHS):
         return columns
-    steps = np.array([-1.0]) if is_text else np.diff(rows.numbers(columns[:1])[:, 0])
+    ends = rows.numbers([columns[0], columns[-1]])
+    steps, whole = np.diff(ends[:, 0]), (ends == ends.round()).all(axis=0)
     if not (steps >= 0).all() or np.count_nonzero(steps) < len(steps) / 2:
-        raise RagcnError(
-            f"column {columns[0]}, which starts with {first[0][:40]!r}, holds neither positions nor frame numbers. "
-            f"Say what it holds, as in columns={{'label': {columns[0]}}}. Other keys are 'clip', 'subject' and 'frame'."
-        )
+        odd = columns[-1] if whole[1] and not whole[0] else columns[0]
+        raise _of_unknown_meaning(odd, rows.texts(odd)[0])
     if not steps.all():
         notes.append("rows with a repeated frame number kept in order")
     return columns[1:]
+
+
+def _of_unknown_meaning(column: int, first: str) -> RagcnError:
+    return RagcnError(
+        f"column {column}, which starts with {first[:40]!r}, holds neither positions nor frame numbers. Say what each "
+        f"such column holds, as in columns={{'label': {column}}}. Other keys are 'clip', 'subject', 'frame' and 'time'."
+    )
 
 
 def _float32(numbers: np.ndarray) -> Positions:
