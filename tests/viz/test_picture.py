@@ -99,7 +99,7 @@ def test_key_frames_share_out_every_frame_and_all_the_evidence(frames, wanted, s
     shown = stretches(clip, wanted)
     assert [frame for each in shown for frame in range(each.start, each.stop)] == list(range(frames))
     assert all(each.start <= each.frame < each.stop for each in shown)
-    means = averaged(score, shown)
+    means = averaged(score, clip.present, shown)
     np.testing.assert_allclose(sum(means[each.frame] * each.frames for each in shown), score.sum(axis=0))
 
 
@@ -107,6 +107,10 @@ def test_a_long_stretch_looks_no_stronger_than_a_short_one(deeplift, clip):
     assert len({each.frames for each in stretches(clip)}) > 1
     steady = scoring(deeplift, {(frame, "head"): 1 for frame in range(clip.frames)})
     assert count(colours(viz.activated_joints(steady, mode="heat")), RED) == 5
+    positions = clip.positions.copy()
+    positions[::2] = np.nan  # nor do missing frames weaken it
+    (row,) = Picture.of(replace(steady, clip=clip.with_positions(positions))).rows([stretches(clip)])
+    assert row.paint.limit == 1
 
 
 def test_evidence_between_key_frames_is_drawn_with_the_sign_of_its_total(deeplift, clip):

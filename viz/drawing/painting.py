@@ -11,13 +11,14 @@ from viz.drawing.keyframes import Stretch
 from viz.drawing.panels import Panel
 
 
-def averaged(values: NDArray[np.generic], shown: Sequence[Stretch]) -> NDArray[np.float64]:
+def averaged(values: NDArray[np.generic], present: NDArray[np.bool_], shown: Sequence[Stretch]) -> NDArray[np.float64]:
     """Gather each stretch's values on its key frame.
 
     Stretches differ in length, so a sum would make the longest look the most important.
 
     Args:
-        values: (frame, body, joint).
+        values: (frame, body, joint), with zero at missing joints.
+        present: Where each joint is present. Its mean is over those frames.
         shown: The key frames. With none, the values stay as they are.
 
     Returns:
@@ -27,7 +28,8 @@ def averaged(values: NDArray[np.generic], shown: Sequence[Stretch]) -> NDArray[n
     for stretch in shown:
         means[stretch.span] = 0
     for stretch in shown:
-        means[stretch.frame] = values[stretch.span].mean(axis=0, dtype=np.float64)
+        frames = present[stretch.span].sum(axis=0).clip(min=1)
+        means[stretch.frame] = values[stretch.span].sum(axis=0, dtype=np.float64) / frames
     return means
 
 
@@ -43,7 +45,7 @@ def heat_paint(panel: Panel, shown: Sequence[Stretch], limit: float, threshold: 
     Returns:
         The colouring.
     """
-    heat = on_scale(averaged(panel.score, shown), limit, threshold or 0)
+    heat = on_scale(averaged(panel.score, panel.clip.present, shown), limit, threshold or 0)
     return Paint(heat=heat, keys=(FOR, AGAINST), hidden=_hollow(panel, shown, heat != 0))
 
 
@@ -86,7 +88,8 @@ def seen_paint(panel: Panel, shown: Sequence[Stretch]) -> Paint:
 def _marked(panel: Panel, shown: Sequence[Stretch], layers: NDArray[np.bool_], keys: list[Key], unmarked: str) -> Paint:
     """A cell belongs to the first layer that has it, and a stretch to the layer that owns most of it."""
     owner = np.where(layers.any(axis=0), layers.argmax(axis=0) + 1, 0)
-    shares = np.stack([_share(owner == number, panel, shown) for number in range(1, len(layers) + 1)])
+    present = panel.clip.present
+    shares = np.stack([averaged(owner == number, present, shown) for number in range(1, len(layers) + 1)])
     marks = np.where(shares.any(axis=0), shares.argmax(axis=0) + 1, 0)
     return Paint(marks, keys, unmarked, weight=shares.sum(axis=0), hidden=_hollow(panel, shown, owner > 0))
 
@@ -95,15 +98,10 @@ def _key(label: str, mark: theme.Mark) -> Key:
     return Key(label, mark.color, mark.marker)
 
 
-def _share(cells: NDArray[np.bool_], panel: Panel, shown: Sequence[Stretch]) -> NDArray[np.float64]:
-    """For what share of its time in each stretch a joint is among `cells`."""
-    present = averaged(panel.clip.present, shown)
-    return averaged(cells, shown) / np.where(present, present, 1)
-
-
 def _hollow(panel: Panel, shown: Sequence[Stretch], lit: NDArray[np.bool_]) -> NDArray[np.bool_] | None:
     """Joints that the stream mostly did not see, unless they were lit while it did."""
     if panel.seen is None:
         return None
-    mostly_hidden = _share(~panel.seen & panel.clip.present, panel, shown) > 0.5
-    return mostly_hidden & (averaged(lit & panel.seen, shown) == 0)
+    present = panel.clip.present
+    mostly_hidden = averaged(~panel.seen & present, present, shown) > 0.5
+    return mostly_hidden & (averaged(lit & panel.seen, present, shown) == 0)

@@ -56,7 +56,7 @@ class Panel:
     @property
     def top(self) -> str:
         """The joint or part with the highest total, as a phrase."""
-        return str(Top.of(self.totals, self.clip.present.any(axis=0), self.clip.skeleton))
+        return str(Top.of(self.totals, np.any(self.clip.present, axis=0), self.clip.skeleton))
 
     @property
     def seen(self) -> NDArray[np.bool_] | None:

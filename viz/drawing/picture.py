@@ -255,5 +255,6 @@ class Picture:
         return strength
 
     def _limits(self, shown: Sequence[Sequence[Stretch]]) -> list[float]:
-        scores = [painting.averaged(panel.score, own) for panel, own in zip(self.panels, shown, strict=True)]
+        pairs = zip(self.panels, shown, strict=True)
+        scores = [painting.averaged(panel.score, panel.clip.present, own) for panel, own in pairs]
         return [scale_limit(*scores)] * len(scores) if self.shared_scale else [scale_limit(score) for score in scores]

@@ -34,8 +34,8 @@ def inches(ax: Axes) -> tuple[float, float]:
     Returns:
         Their width and height.
     """
-    width, height = ax.get_position(original=True).size * ax.figure.bbox.size / ax.figure.dpi
-    return width, height
+    share, pixels = ax.get_position(original=True), ax.figure.bbox
+    return share.width * pixels.width / ax.figure.dpi, share.height * pixels.height / ax.figure.dpi
 
 
 def finish_axes(
@@ -53,7 +53,7 @@ def finish_axes(
         ax: The axes, already drawn on.
         title: Their title. "(simulated)" is added if the provenance says so.
         provenance: What made the panel. It joins what made the figure's other panels.
-        entries: A legend to go below the axes.
+        entries: A legend of markers to go below the axes.
         bar: A colour bar to go beside them.
         warning: Red words for their top left corner.
 
@@ -68,7 +68,7 @@ def finish_axes(
         text = theme.literal(wrap(warning, width, lines=8))
         ax.text(0, 1, text, transform=ax.transAxes, va="top", size=theme.SMALL_FONT_SIZE, color=theme.WARNING)
     if entries:
-        samples = [Line2D([], [], **({"linestyle": "none"} if "marker" in look else {}) | look) for _, look in entries]
+        samples = [Line2D([], [], linewidth=0, **look) for _, look in entries]
         labels = [theme.literal(label) for label, _ in entries]
         ax.legend(samples, labels, loc="upper center", bbox_to_anchor=(0.5, 0), handletextpad=0.2)
     if bar is not None:

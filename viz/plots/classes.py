@@ -77,7 +77,7 @@ def _atlas_scale(shares: xr.DataArray) -> Bar:
 
 def _parts(shares: xr.DataArray) -> dict[str, int]:
     """Each body part, and how many joints it has."""
-    parts = shares["part"].values if "part" in shares.coords else []
+    parts = list(shares["part"].values) if "part" in shares.coords else []
     return {str(name): len(list(members)) for name, members in groupby(parts)}
 
 
