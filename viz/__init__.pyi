@@ -9,6 +9,7 @@ from .interactive.plotly_charts import confusion_chart as confusion_chart
 from .plots.ablations import component_ablation as component_ablation
 from .plots.ablations import delta_ablation as delta_ablation
 from .plots.ablations import graph_ablation as graph_ablation
+from .plots.ablations import masking_ablation as masking_ablation
 from .plots.ablations import stream_ablation as stream_ablation
 from .plots.activated import activated_joints as activated_joints
 from .plots.audit import audit_page as audit_page
