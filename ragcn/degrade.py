@@ -65,7 +65,9 @@ def jitter(clip: Clip, probability: float, sigma: float = 0.1, seed: int | np.ra
     cells = positions.reshape(-1, positions.shape[-1])
     noise = generator.standard_normal(cells.shape, dtype=np.float32)
     cells[moved] = cells.take(moved, axis=0) + noise.take(moved, axis=0) * np.float32(sigma * units_per_metre(clip))
-    return clip.with_positions(positions)
+    jittered = clip.with_positions(positions)
+    jittered.unoccluded = clip.unoccluded
+    return jittered
 
 
 def units_per_metre(clip: Clip) -> float:
@@ -152,4 +154,6 @@ def _draw_joints(clip: Clip, probability: float, generator: np.random.Generator)
 def _hide(clip: Clip, where: Any) -> Clip:
     positions = clip.positions.copy()
     positions[where] = np.nan
-    return clip.with_positions(positions)
+    hidden = clip.with_positions(positions)
+    hidden.unoccluded = clip.positions if clip.unoccluded is None else clip.unoccluded
+    return hidden

@@ -14,5 +14,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="ragcn")
-    except (RagcnError, OSError) as error:
+    except (RagcnError, OSError, ImportError) as error:
         sys.exit(f"ragcn: {error}")

@@ -17,7 +17,20 @@ _STREAM_NAMES = {"st_gcn_networks": "layers", "data_bn": "input_norm", "fcn": "c
 
 
 def import_checkpoint(path: Path) -> RAGCN:
-    """Their network is ours with fixed masks, two body slots, zeros taken as positions, and the streams summed."""
+    """Open one of the authors' `.pth.tar` files. `ragcn.load_model` calls this.
+
+    Their network is ours with fixed masks, two body slots, padding taken as positions, and the streams summed. As in
+    their code, a hidden joint's features are zeroed after all features have been computed.
+
+    Each slot has its own input statistics, so the order of two bodies matters. The authors take the first two bodies of
+    each frame in file order, whereas ragcn's NTU reader drops ghosts and puts the more active person first.
+
+    Args:
+        path: The file. Only tensors and plain values are read from it.
+
+    Returns:
+        The model, on the CPU.
+    """
     try:
         saved = torch.load(path, map_location="cpu", weights_only=True)["model"]
         return _convert({key.removeprefix("module."): value for key, value in saved.items()}, path.name.split(".")[0])
@@ -44,6 +57,7 @@ def _convert(saved: dict[str, Tensor], name: str) -> RAGCN:
         features=("raw", "displacement", "relative"),
         masks="stored" if masks else "none",
         missing_aware=False,
+        occlude_features=True,
         body_slots=2,
     )
     classes = len(first["fcn.bias"])

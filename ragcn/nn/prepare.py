@@ -1,6 +1,5 @@
 """From raw clips to the network's fixed-length input, and back to the clips' own frames."""
 
-import math
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -19,10 +18,11 @@ from ragcn.core.config import FRAMES_PER_STEP, Config
 from ragcn.core.errors import RagcnError
 from ragcn.core.skeleton import Skeleton
 from ragcn.devices import send
+from ragcn.nn.hidden_joints import hidden_positions
 from ragcn.nn.reel import zero_for_nan
 from ragcn.nn.reference import ReferenceBody
 from ragcn.nn.repair import Repair, find_repair
-from ragcn.nn.resampling import Bridges, bridge_gaps, nearest_frames, resampling_matrix
+from ragcn.nn.resampling import bridge_clip, covering_matrix, nearest_frames, resampling_matrix
 
 
 def existing_bodies(present: Bool[Tensor, "clip frame body joint"]) -> Bool[Tensor, "clip body"]:
@@ -33,7 +33,7 @@ def existing_bodies(present: Bool[Tensor, "clip frame body joint"]) -> Bool[Tens
 
 @dataclass(frozen=True)
 class Batch:
-    """The network's input. Positions are zero wherever `present` is False."""
+    """The network's input. Positions are zero wherever `present` is False, except under `config.occlude_features`."""
 
     positions: Float[Tensor, "clip frame body joint coord"]
     present: Bool[Tensor, "clip frame body joint"]
@@ -65,6 +65,9 @@ class Batch:
             positions[index, : each.extent, : each.bodies] = each._route(each._positions[None], np.asarray)[0]
             present[index, :, : each._present.shape[1]] = each._present
         positions.reshape(-1, positions.shape[-1])[np.flatnonzero(~present)] = 0
+        for index, each in enumerate(prepared):
+            if each._hidden is not None:
+                positions[index, :, : each._hidden.shape[1]] += each._hidden
         return Batch.of(torch.from_numpy(positions), torch.from_numpy(present), max(each.extent for each in prepared))
 
 
@@ -106,10 +109,16 @@ class Prepared:
             self._positions, self._bridges = positions, None
             self._present[: self.extent, : self.bodies] = True
         else:
-            self._positions, self._bridges = zero_for_nan(positions), _bridges(observed)
+            self._positions, self._bridges = zero_for_nan(positions), bridge_clip(observed)
             self._present[: self.extent, : self.bodies] = (
                 observed.any(axis=0) if config.fill_gaps else observed[nearest_frames(frames, self.extent)]
             )
+        self._hidden: Positions | None = None
+        if config.occlude_features and self._bridges is not None:
+            hidden = hidden_positions(clip, self._bridges)[nearest_frames(frames, self.extent)]
+            self._hidden = np.zeros((*self._present.shape, coords), np.float32)
+            self._hidden[: self.extent, : self.bodies] = np.where(hidden, (hidden - self._origin) / self.size, 0)
+            self._hidden[self._present] = 0
 
     @cached_property
     def raw(self) -> Float[Tensor, "own_frame own_body joint coord"]:
@@ -131,7 +140,7 @@ class Prepared:
         """(own frame, own body, joint): the observed cells that reach the network."""
         if self.repair is None:
             return self.clip.present
-        return self._put_back(torch.from_numpy(self.repaired.present).double()).numpy() > 0
+        return self.repair.put_back(torch.from_numpy(self.repaired.present).double()).numpy() > 0
 
     @cached_property
     def opening_pose(self) -> Positions:
@@ -168,7 +177,8 @@ class Prepared:
             x = self._route(raw, constant)
         length, bodies, _ = self._present.shape
         x = F.pad(x, (0, 0, 0, 0, 0, bodies - self.bodies, 0, length - self.extent))
-        return x * constant(self._present)[..., None]
+        x = x * constant(self._present)[..., None]
+        return x if self._hidden is None else x + constant(self._hidden)
 
     def _route(self, repaired: Any, constant: Callable[[np.ndarray], Any]) -> Any:
         """Takes tensors, which carry gradients, or arrays, which are several times as quick."""
@@ -210,7 +220,7 @@ class Prepared:
         """
         on_kept = self._on_kept_frames(values)
         if self.repair is not None:
-            on_kept = self._put_back(on_kept * torch.from_numpy(~self.repair.wild))
+            on_kept = self.repair.put_back(on_kept * torch.from_numpy(~self.repair.wild))
         return on_kept.float().to(values.device)
 
     def spread(
@@ -230,25 +240,14 @@ class Prepared:
         if self._bridges is not None and emptied is not None:
             self._bridges.hand_back(scores.view(-1, emptied.size), emptied.ravel())
         if self.repair is not None:
-            scores = self._put_back(scores) * (self.clip.frames * self.clip.bodies / self.repair.slots.size)
+            scores = self.repair.put_back(scores) * (self.clip.frames * self.clip.bodies / self.repair.slots.size)
         return scores.float().to(values.device)
 
     def _on_kept_frames(self, values: Tensor) -> Tensor:
         """In float64 on the CPU, which autocast leaves alone."""
         steps = values.shape[-3]
-        end = self.extent * steps / len(self._present)
-        edges = torch.linspace(0, end, len(self.kept) + 1, dtype=torch.float64)[:, None]
-        overlap = (edges - torch.arange(steps)).clamp(0, 1).diff(dim=0)
-        weights = overlap / overlap.sum(dim=1, keepdim=True)
+        weights = covering_matrix(len(self.kept), steps, self.extent / len(self._present))
         return torch.einsum("ft,...tbj->...fbj", weights, values[..., : self.bodies, :].cpu().double()).contiguous()
-
-    def _put_back(self, values: Tensor) -> Tensor:
-        assert self.repair is not None
-        frames, slots = self.repair.cells
-        own_shape = self.clip.positions.shape[:2]
-        own = values.new_zeros(*values.shape[:-3], math.prod(own_shape), values.shape[-1])
-        own.index_add_(-2, torch.from_numpy(frames * own_shape[1] + slots).flatten(), values.flatten(-3, -2))
-        return own.unflatten(-2, own_shape)
 
 
 @dataclass(frozen=True)
@@ -305,13 +304,3 @@ class Intake:
         if 0 < self.config.body_slots < bodies:
             raise RagcnError(f"{given} has {bodies} bodies, but {model} takes {self.config.body_slots}.")
         return repair
-
-
-def _bridges(observed: NDArray[np.bool_]) -> Bridges:
-    """In indices into the flattened (frame, body, joint) axes."""
-    frames, joints = len(observed), observed[0].size
-    missing, before, after, blend = bridge_gaps(
-        np.ascontiguousarray(observed.reshape(frames, -1).T), np.array([frames])
-    )
-    cells = np.arange(observed.size).reshape(frames, joints).T.ravel()
-    return Bridges(cells[missing], cells[before], cells[after], blend)

@@ -1,4 +1,4 @@
-"""The two linear maps over time that a clip goes through: bridging its gaps, and changing its length."""
+"""The linear maps over time that a clip goes through: bridging its gaps, and changing its length."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -67,6 +67,30 @@ def bridge_gaps(observed: NDArray[np.bool_], lengths: NDArray[np.intp]) -> Bridg
     after = np.where(opens_track[first + widths], before, first + widths)
     blend = (missing - (first - 1).repeat(widths)).astype(np.float32) / (widths + 1).astype(np.float32).repeat(widths)
     return Bridges(missing, before.repeat(widths), after.repeat(widths), blend)
+
+
+def bridge_clip(observed: NDArray[np.bool_]) -> Bridges:
+    """`bridge_gaps` for one clip's (frame, body, joint) cells, in indices into those axes flattened."""
+    by_joint = np.ascontiguousarray(observed.reshape(len(observed), -1).T)
+    missing, before, after, blend = bridge_gaps(by_joint, np.array([len(observed)]))
+    cells = np.arange(observed.size).reshape(len(observed), -1).T.ravel()
+    return Bridges(cells[missing], cells[before], cells[after], blend)
+
+
+def covering_matrix(frames: int, steps: int, filled: float) -> Tensor:
+    """The way back from the network's time: each frame averages the span of steps that it covers.
+
+    Args:
+        frames: The clip's length.
+        steps: The length of one of the network's maps.
+        filled: The share of those steps that the clip fills. The rest are padding.
+
+    Returns:
+        (frame, step) weights in float64, which add up to 1 in each row.
+    """
+    edges = torch.linspace(0, filled * steps, frames + 1, dtype=torch.float64)[:, None]
+    overlap = (edges - torch.arange(steps)).clamp(0, 1).diff(dim=0)
+    return overlap / overlap.sum(dim=1, keepdim=True)
 
 
 def nearest_frames(frames: int, steps: int) -> NDArray[np.intp]:

@@ -86,9 +86,9 @@ class DenseRAGCN(nn.Module):
                 tensor.normal_(0, 0.1)
         return network
 
-    def forward(self, x: Tensor) -> tuple[Tensor, list[Tensor], list[Tensor]]:
+    def forward(self, x: Tensor, visible: Tensor | float = 1.0) -> tuple[Tensor, list[Tensor], list[Tensor]]:
         """The summed logits, and each stream's logits and (clip, body, channel, step, joint) features."""
-        x = torch.cat([x, F.pad(x.diff(dim=2), (0, 0, 0, 0, 0, 1)), x - x[:, :, :, 1:2]], dim=1)
+        x = torch.cat([x, F.pad(x.diff(dim=2), (0, 0, 0, 0, 0, 1)), x - x[:, :, :, 1:2]], dim=1) * visible
         masks = [mask.view(FRAMES, JOINTS, BODIES)[: x.shape[2]] for mask in self.mask_stream]
         scores, features = zip(
             *(stream(x * mask) for stream, mask in zip(self.stgcn_stream, masks, strict=True)), strict=True

@@ -1,9 +1,12 @@
 """What is left out of a clip or rearranged in it, and the sentences that say so."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from ragcn.core.clip import Clip
 from ragcn.nn.repair import measures
@@ -19,6 +22,7 @@ class Repair:
     """A choice among a clip's cells. It moves none, so it is linear in the positions.
 
     Attributes:
+        shape: The clip's frames and bodies.
         kept: The frames that stay.
         slots: (kept frame, person): the clip's body that stands for each person. Where a person is absent, the one
             that they last had.
@@ -27,6 +31,7 @@ class Repair:
         sentences: One for each thing that was done.
     """
 
+    shape: tuple[int, int]
     kept: range
     slots: NDArray[np.intp]
     seen: NDArray[np.bool_]
@@ -50,6 +55,20 @@ class Repair:
         repaired = clip.with_positions(np.where(self.seen[..., None], clip.positions[self.cells], np.float32(np.nan)))
         repaired.truth = None if clip.truth is None else clip.truth[self.cells]
         return repaired
+
+    def put_back(self, values: Tensor) -> Tensor:
+        """Take values from the repaired clip's cells to the clip's own.
+
+        Args:
+            values: (..., kept frame, person, joint), on the CPU.
+
+        Returns:
+            (..., frame, body, joint) with the same sum, and zero on the frames and bodies that were left out.
+        """
+        frames, slots = self.cells
+        own = values.new_zeros(*values.shape[:-3], math.prod(self.shape), values.shape[-1])
+        own.index_add_(-2, torch.from_numpy(frames * self.shape[1] + slots).flatten(), values.flatten(-3, -2))
+        return own.unflatten(-2, self.shape)
 
 
 def find_repair(clip: Clip) -> Repair | None:
@@ -95,7 +114,7 @@ def find_repair(clip: Clip) -> Repair | None:
     frames = np.array(kept)
     held = _hold_last(slots)[frames]
     seen = ~np.isnan(positions[frames, :, :, 0])
-    return Repair(kept, held, seen, wild[frames[:, None], held] & ~seen, tuple(sentences))
+    return Repair((clip.frames, clip.bodies), kept, held, seen, wild[frames[:, None], held] & ~seen, tuple(sentences))
 
 
 def _without(positions: NDArray[np.float32], where: NDArray[np.bool_]) -> NDArray[np.float32]:
