@@ -34,7 +34,7 @@ def test_an_imported_model_equals_the_dense_network_and_can_be_explained_and_sav
     torch.testing.assert_close(logits(model, clips)[:, 0], dense(pad(clips))[0].detach(), atol=1e-4, rtol=0)
 
     cam = ragcn.explain(model, clips[0])
-    assert float(cam.score.mean()) + cam.bias == pytest.approx(cam.logit, abs=1e-4)
+    assert float(cam.score.sum()) + cam.bias == pytest.approx(cam.logit, abs=1e-4)
     ragcn.save_model(model.with_settings(masks="none"), tmp_path / "m.safetensors")
     assert ragcn.predict(ragcn.load_model(tmp_path / "m.safetensors").with_settings(masks="stored"), clips).equals(
         ragcn.predict(model, clips)
