@@ -36,7 +36,14 @@ class Verdict:
 
     @staticmethod
     def of(scores: pd.DataFrame) -> "Verdict":
-        """Judge a comparison's `scores`, as `Comparison.verdict` does."""
+        """Judge a comparison's `scores`, as `Comparison.verdict` does.
+
+        Args:
+            scores: A value for each clip, method and metric. Tables of several comparisons may be joined.
+
+        Returns:
+            The verdict.
+        """
         if "value" not in scores or "deletion_auc" not in set(scores["metric"]):
             raise RagcnError("A verdict needs each clip's scores, with 'faithfulness' among the evidence.")
         # Clips may share a name, so pair them by their order.

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError
-from ragcn.models.interface import Adapter, Cells, Joints, LayerName, LayerView, Run, differentiating
+from ragcn.models.interface import Adapter, Cells, Joints, LayerName, LayerView, Run, differentiating, evaluating
 from ragcn.models.wrapped.axes import Ordered
 from ragcn.models.wrapped.custom import CustomModel
 from ragcn.models.wrapped.placement import Placement
@@ -32,7 +32,8 @@ class Entry:
     def placement(self) -> Placement:
         if self.route is not None:
             return self.route.placement()
-        return trace(lambda joints: self.model.network_input([joints]), self.joints, self.model.skeleton)
+        with evaluating(self.model):
+            return trace(lambda joints: self.model.network_input([joints]), self.joints, self.model.skeleton)
 
     def map_site(self, layer: LayerName = None) -> MapSite:
         return find_map(self.model, self.joints, lambda: self.placement, layer)
@@ -62,7 +63,7 @@ class Head:
             maps.append(tensor.requires_grad_())
             return tensor
 
-        with torch.no_grad():
+        with evaluating(model), torch.no_grad():
             given = model.network_input([entry.joints for entry in entries], [entry.route for entry in entries])
         with differentiating(model), site.diverting(model.network, start_graph):
             logits = model.logits_for(given, len(entries))
