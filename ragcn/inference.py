@@ -10,9 +10,8 @@ from torch import Tensor
 from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError
 from ragcn.data.dataset import Clips
+from ragcn.models.clip_length import check_length
 from ragcn.models.kinds import Model, adapt
-
-Classifier = Model
 
 
 def logits(model: Model, clips: Iterable[Clip]) -> Float[Tensor, "clip output class_"]:
@@ -63,6 +62,10 @@ def predict(model: Model, clips: Clip | Iterable[Clip]) -> pd.DataFrame:
         Probabilities, with a row for each clip and a column for each class. If the model repaired any clips, there is
         one warning, and `attrs["repairs"]` says what was done to each.
 
+    Raises:
+        RagcnError: If a clip, without its opening and closing waits, is over 2.5 times as long as any that the model
+            trained on. `ragcn.scan` reads such recordings.
+
     Examples:
         >>> import ragcn
         >>> clips = ragcn.load_dataset("demo").test[:2]
@@ -70,7 +73,7 @@ def predict(model: Model, clips: Clip | Iterable[Clip]) -> pd.DataFrame:
         [1.0, 1.0]
     """
     adapter, clips = adapt(model), Clips.of(clips)
-    scores, repaired = adapter.answers(clips)
+    scores, repaired = adapter.answers(check_length(model, clip) for clip in clips)
     names = clips.names
     for place in (~scores.flatten(1).isfinite().all(dim=1)).nonzero()[:, 0].tolist():
         check_finite(model, names[place], scores[place])

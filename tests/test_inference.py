@@ -58,3 +58,13 @@ def test_a_gpu_gives_the_cpus_probabilities(few, monkeypatch):
     np.testing.assert_allclose(
         ragcn.explain(on_gpu, few[0]).streams[0], ragcn.explain(on_cpu, few[0]).streams[0], atol=1e-2
     )
+
+
+def test_a_clip_far_longer_than_the_training_clips_gets_no_silent_guess(model, few):
+    model, clip = copy.copy(model), few[0]
+    model.longest_clip, model.fps = clip.frames, clip.fps
+    twice, thrice = (Clip(np.concatenate([clip.positions] * times), "ntu25", name="long") for times in (2, 3))
+    assert len(ragcn.predict(model, twice)) == 1 and not ragcn.explain(model, twice).too_long
+    with pytest.raises(RagcnError, match=r"'long' lasts.*ragcn\.scan"):
+        ragcn.predict(model, thrice)
+    assert "the prediction is a guess" in repr(ragcn.explain(model, thrice))

@@ -55,6 +55,7 @@ class Explanation:
             clip, as (body, joint) and (body, part). Such effects do not add up, so `totals` reads these.
         repairs: Sentences that say what the model repaired in the clip before it looked at it.
         layer: The layer that a layer method was asked for. None is the last feature map.
+        too_long: Whether the clip is so much longer than the training clips that `predict` would refuse it.
     """
 
     clip: Clip
@@ -81,6 +82,7 @@ class Explanation:
     measured: Mapping[str, NDArray[np.float32]] = field(default_factory=dict)
     repairs: tuple[str, ...] = ()
     layer: int | str | None = None
+    too_long: bool = False
 
     def __post_init__(self) -> None:
         maps = [each.data for each in (self.score, self.streams) if each is not None]
@@ -110,8 +112,12 @@ class Explanation:
     @property
     def caveats(self) -> tuple[str, ...]:
         """Sentences that belong on every picture of this map."""
-        missed = f"The {self.method} scores miss their sum by {self.convergence_error or 0:.0%}."
-        return (*([missed] if self.missed_sum else []), *self._disagreement(), *self.repairs)
+        caveats = []
+        if self.too_long:
+            caveats.append("The clip is far longer than any training clip, so the prediction is a guess.")
+        if self.missed_sum:
+            caveats.append(f"The {self.method} scores miss their sum by {self.convergence_error:.0%}.")
+        return (*caveats, *self._disagreement(), *self.repairs)
 
     def _disagreement(self) -> list[str]:
         """Deleting one joint tears a limb apart, which can have the opposite effect to deleting the limb."""

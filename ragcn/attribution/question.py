@@ -17,6 +17,7 @@ from ragcn.attribution.progress import Progress
 from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError, check_choice, check_range
 from ragcn.inference import check_finite
+from ragcn.models.clip_length import is_too_long
 from ragcn.models.interface import Adapter, Cells, Run
 
 MOST = 100_000  # the limit of every option that counts steps or samples
@@ -126,6 +127,7 @@ class Question:
             probabilities=pd.DataFrame(logits.softmax(dim=1).numpy(), outputs.copy(), classes.copy()),
             shares=pd.Series(self._shares().numpy(), streams.copy(), name="share") if adapter.streams else None,
             repairs=self.run.repairs,
+            too_long=is_too_long(adapter.model, self.clip),
             logit=self.logit,
             **details,
         )

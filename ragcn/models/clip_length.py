@@ -15,14 +15,19 @@ def usual_frames(model: Any, fps: float) -> int:
     return max(2, round(fps * (model.typical_clip / model.fps if known else _USUAL_SECONDS)))
 
 
-def check_length(model: Any, clip: Clip) -> Clip:
-    """Pass a clip on, unless it is so long that the model could only guess. Waits that it cuts do not count."""
+def is_too_long(model: Any, clip: Clip) -> bool:
+    """Whether the clip is so long that the model could only guess. Waits that the model cuts do not count."""
     if getattr(model, "longest_clip", None) is None:
-        return clip
-    longest = model.longest_clip / model.fps
+        return False
     # Both in frames and in seconds, since a file that states no frame rate is given the usual one.
-    most = _TOO_LONG * max(model.longest_clip, longest * clip.fps)
-    if clip.frames > most and len(model.prepare(clip).kept) > most:
+    most = _TOO_LONG * model.longest_clip * max(1, clip.fps / model.fps)
+    return bool(clip.frames > most and len(model.prepare(clip).kept) > most)
+
+
+def check_length(model: Any, clip: Clip) -> Clip:
+    """Pass a clip on, unless it is too long."""
+    if is_too_long(model, clip):
+        longest = model.longest_clip / model.fps
         raise RagcnError(
             f"Clip {clip.name!r} lasts {clip.frames / clip.fps:.1f} s ({clip.frames:,} frames at {clip.fps:g} a "
             f"second), and the longest that model {model.name!r} trained on lasts {longest:.1f} s, so one answer for "
