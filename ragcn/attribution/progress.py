@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import Timer
 
 from tqdm.auto import tqdm
 
@@ -46,4 +47,11 @@ def showing(progress: bool | Report, total: int, title: str) -> Iterator[Progres
         yield Progress(total, progress or None)
         return
     with tqdm(desc=title, total=total, delay=_DELAY_SECONDS, leave=False, miniters=0, bar_format=_FORMAT) as bar:
-        yield Progress(total, lambda done, _: bar.update(done - bar.n))
+        # A bar appears only when it is updated, and one pass through a large network can take longer than the delay.
+        reveal = Timer(1.1 * _DELAY_SECONDS, bar.update, [0])
+        reveal.start()
+        try:
+            yield Progress(total, lambda done, _: bar.update(done - bar.n))
+        finally:
+            reveal.cancel()
+            reveal.join()
