@@ -20,6 +20,7 @@ PAPERS_MASKS: dict[str, Any] = {
     "schedule": "together",
     "training_masks": "own",
     "masked_share": 1.0,
+    "pooling": "all",
     "masks": "predicted",
 }
 
@@ -30,7 +31,6 @@ RECIPES: dict[str, dict[str, Any]] = {
     # Section IV-B as printed.
     "paper": {
         **PAPERS_MASKS,
-        "pooling": "all",
         "repair": False,
         "calibrate": False,
         "width": 64,
@@ -75,7 +75,16 @@ def _setting(default: Any, meaning: str, low: float = 0, high: float = 1, choice
 
 @dataclass(frozen=True)
 class Config:
-    """The defaults are the `default` recipe. Each field is also a TOML key and a flag of `ragcn train`."""
+    """Every setting of a model and of its training.
+
+    The defaults are the `default` recipe. Each field is also a keyword of `ragcn.train`, a key of a TOML file and a
+    flag of the command. `ragcn train --help` says what each one means.
+
+    Examples:
+        >>> import ragcn
+        >>> ragcn.Config.from_recipe("paper", streams=2).frames
+        300
+    """
 
     # The network
     streams: int = _setting(3, "Number of streams", 1, 4)
@@ -86,7 +95,7 @@ class Config:
     dropout: float = _setting(0.0, "Dropout between the graph and temporal convolutions", 0, 0.99)
     features: tuple[str, ...] = _setting(FEATURES, "Input features: raw, relative, displacement")
     later_stream_weight: float = _setting(1.0, "Initial weight of each later stream in the output, against the first")
-    pooling: str = _setting("visible", "Which cells a stream averages", choices=("visible", "all"))
+    pooling: str = _setting("visible", "Which cells a later stream averages", choices=("visible", "all"))
     # The activation module
     delta: float = _setting(0.3, "δ: the share of a map's peak above which a joint is activated")
     activation: str = _setting("threshold", "How CAM becomes a mask", choices=("threshold", "softmax", "none"))
@@ -138,32 +147,77 @@ class Config:
 
     @staticmethod
     def from_recipe(recipe: str = "default", **settings: Any) -> "Config":
+        """Start from a named recipe.
+
+        Args:
+            recipe: "default", "paper-protocol" or "paper".
+            **settings: Fields to change.
+
+        Returns:
+            The settings.
+        """
         check_choice("recipe", recipe, RECIPES)
         return Config().replace(**(RECIPES[recipe] | settings))
 
     @staticmethod
     def resolve(config: "Config | None", settings: dict[str, Any]) -> "Config":
-        """`config` changed by `settings`, or without one the recipe that they describe."""
+        """Combine the two ways in which a call can be given settings.
+
+        Args:
+            config: The settings to start from. Without them, a recipe is the start.
+            settings: Fields to change, and perhaps `recipe`.
+
+        Returns:
+            The settings.
+        """
         return Config.from_recipe(**settings) if config is None else config.replace(**settings)
 
     @staticmethod
     def from_toml(path: PathLike, **settings: Any) -> "Config":
-        """Read `recipe` and any fields from a TOML file; `settings` override it."""
+        """Read settings from a file.
+
+        Args:
+            path: A TOML file whose keys are `recipe` and any fields.
+            **settings: Fields that override the file.
+
+        Returns:
+            The settings.
+        """
         try:
             return Config.from_recipe(**(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")) | settings))
         except (OSError, ValueError) as error:
             raise RagcnError(f"{path}: {error}") from error
 
     def replace(self, **settings: Any) -> "Config":
+        """Change some settings.
+
+        Args:
+            **settings: The fields to change.
+
+        Returns:
+            A changed copy.
+        """
         for name in settings:
             check_choice("setting", name, self.__dataclass_fields__)
         return dataclasses.replace(self, **settings)
 
     def to_dict(self) -> dict[str, Any]:
+        """List the settings.
+
+        Returns:
+            Each field's value by its name.
+        """
         return dataclasses.asdict(self)
 
     def differences(self, other: "Config") -> list[str]:
-        """The names of the settings in which the two differ."""
+        """Compare two sets of settings.
+
+        Args:
+            other: The settings to compare with.
+
+        Returns:
+            The names of the fields that differ.
+        """
         return [name for name in self.__dataclass_fields__ if getattr(self, name) != getattr(other, name)]
 
     @property

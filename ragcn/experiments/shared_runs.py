@@ -15,6 +15,7 @@ from ragcn.training.run import train
 # The first stream ignores these, so runs that differ only in them share it.
 _OF_LATER_STREAMS = (
     "schedule",
+    "pooling",
     "delta",
     "activation",
     "later_stream_weight",

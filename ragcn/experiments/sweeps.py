@@ -18,7 +18,7 @@ class Variant:
 
 _STREAMS = (1, 2, 3, 4)
 # The paper's design under our optimiser. Half of the clips stay unmasked, which suits it better on small data.
-_PAPERS_DESIGN = PAPERS_MASKS | {"pooling": "all", "masked_share": 0.5}
+_PAPERS_DESIGN = PAPERS_MASKS | {"masked_share": 0.5}
 _COMPONENTS: dict[str, dict[str, Any]] = {
     "2s RA-GCN": {},
     "no activation module": {"activation": "none"},

@@ -26,6 +26,10 @@ from ragcn.nn.stream import Stream
 if TYPE_CHECKING:
     from ragcn.data.training_record import TrainingRecord
 
+# Calibration fits one stream. A mean of independent streams is right more often than one, and yet less sure. On
+# held-out subjects of UTD-MHAD, three streams needed logits 1.1 to 1.3 times as large, which is 3 to this power.
+_ENSEMBLE_GAIN = 0.15
+
 
 @dataclass(frozen=True)
 class Output:
@@ -36,7 +40,18 @@ class Output:
 
 
 class RAGCN(nn.Module):
-    """A model carries all that is needed to use it: settings, skeleton, class names and reference body."""
+    """A network of one to four streams, with all that is needed to use it on raw clips.
+
+    `ragcn.train` and `ragcn.load_model` return one. Building one yourself gives untrained weights.
+
+    Args:
+        config: The settings.
+        skeleton: The joint layout, or its name.
+        classes: The class names.
+        coords: 3 for 3D clips, or 2 for 2D ones.
+        reference: The typical body of the training set, against which clips are centred and scaled.
+        name: What figures call the model.
+    """
 
     stored_masks: Tensor
     trained_on: "TrainingRecord | None" = None
@@ -60,7 +75,8 @@ class RAGCN(nn.Module):
         self.name = name or f"{config.streams}s"
         adjacency = normalized_adjacency(self.skeleton, config.max_distance)
         streams = [
-            Stream(config, adjacency, coords * len(config.features), len(classes)) for _ in range(config.streams)
+            Stream(config, adjacency, coords * len(config.features), len(classes), first=index == 0)
+            for index in range(config.streams)
         ]
         self.streams = cast(Sequence[Stream], nn.ModuleList(streams))
         self.fusion = _output_layer(config, len(classes))
@@ -73,7 +89,16 @@ class RAGCN(nn.Module):
         return self.streams[0].classifier.weight.device
 
     def with_settings(self, *, delta: float | None = None, masks: str | None = None) -> Self:
-        """The same weights, run at another threshold or with other masks. This model is unchanged."""
+        """Run the same weights another way. This model is unchanged.
+
+        Args:
+            delta: The threshold above which a cell is activated, as a share of the map's peak.
+            masks: "none" shows every stream all joints. "predicted" is the paper's view, in which each stream gets
+                only what the earlier ones left. "stored" is for the authors' checkpoints.
+
+        Returns:
+            A model that shares its weights with this one.
+        """
         if masks == "stored" and not hasattr(self, "stored_masks"):
             raise RagcnError(f"Model {self.name!r} has no stored masks. Use masks='predicted' or masks='none'.")
         variant = copy.copy(self)
@@ -99,7 +124,14 @@ class RAGCN(nn.Module):
         return self.with_streams(self.streams[:count])
 
     def with_streams(self, streams: Sequence[Stream]) -> Self:
-        """This model with other streams, and an output layer that is their weighted mean."""
+        """Combine any streams that fit this model's settings.
+
+        Args:
+            streams: The streams, which are shared and not copied.
+
+        Returns:
+            A model whose output layer is their weighted mean.
+        """
         variant = copy.copy(self)
         variant._modules = {}
         variant.config = self.config.replace(streams=len(streams))
@@ -110,7 +142,7 @@ class RAGCN(nn.Module):
 
     @property
     def prepare(self) -> Intake:
-        """Called with a clip, gives its route into the network."""
+        """`model.prepare(clip)` fixes how a clip is repaired, centred, scaled and resampled for this model."""
         return Intake(self.name, self.config, self.skeleton, self.coords, self.reference)
 
     def forward(
@@ -176,7 +208,8 @@ def _output_layer(config: Config, classes: int, device: torch.device | None = No
     if config.streams == 1:
         return None
     layer = nn.utils.skip_init(nn.Linear, classes * config.streams, classes, device=device or "cpu")
-    layer.weight.copy_(torch.cat([torch.eye(classes) * weight for weight in config.stream_weights], dim=1))
+    gain = config.streams**_ENSEMBLE_GAIN if config.calibrate and config.schedule == "in_turn" else 1
+    layer.weight.copy_(torch.cat([torch.eye(classes) * gain * weight for weight in config.stream_weights], dim=1))
     layer.bias.zero_()
     return layer
 

@@ -24,10 +24,11 @@ class Stream(nn.Module):
     authors' checkpoints, each slot has its own input statistics and an empty one is pooled like any other.
     """
 
-    def __init__(self, config: Config, adjacency: Tensor, channels: int, classes: int) -> None:
+    def __init__(self, config: Config, adjacency: Tensor, channels: int, classes: int, first: bool) -> None:
         super().__init__()
         self.slots, self.padded = config.body_slots, not config.resample
-        self.pools_visible = config.pooling == "visible"
+        # The first stream is never masked, and its CAM is sharper if it is trained to average every cell.
+        self.pools_visible = config.pooling == "visible" and not first
         self.input_norm = nn.BatchNorm1d(max(self.slots, 1) * adjacency.shape[1] * channels)
         self.layers = nn.ModuleList()
         for index, factor in enumerate(WIDTH_FACTORS):

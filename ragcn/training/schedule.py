@@ -76,14 +76,14 @@ class Run:
     def _next_stream(self, model: RAGCN, number: int) -> torch.nn.Module:
         """Stream `number` of the model, trained from fresh weights on what the earlier streams leave."""
         series = _FIRST if number == 1 else number
-        alone = self._new_model(self.config.replace(streams=1), series)
-        so_far = model.with_streams([*model.streams[: number - 1], alone.to(model.device).streams[0]])
+        fresh = self._new_model(self.config.replace(streams=number), series).streams[-1].to(model.device)
+        alone, so_far = model.with_streams([fresh]), model.with_streams([*model.streams[: number - 1], fresh])
         masks = None
         if number > 1 and self.config.activation != "none":
             masks = TrainingMasks(so_far, self.clips, self.labels)
         stage = Stage(f"stream {number}", alone, series, self.machine, masks=masks)
         self._fit(stage, self.feed, scored=so_far)
-        return alone.streams[0]
+        return fresh
 
     def _train_together(self, model: RAGCN, baseline: RAGCN | None) -> None:
         """Section IV-B: pretrain one stream, copy it into all, and fine-tune them."""

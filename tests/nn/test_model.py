@@ -84,7 +84,7 @@ def test_activation_ignores_missing_joints_and_needs_a_positive_score():
 
 
 def test_the_papers_output_layer_starts_as_the_mean_and_the_loss_is_equation_7(few):
-    model = RAGCN(Config.from_recipe("paper-protocol", streams=3, width=4), "ntu25", few.classes)
+    model = RAGCN(Config.from_recipe("paper", streams=3, width=4, frames=32), "ntu25", few.classes)
     labels = torch.arange(len(few)) % 12
     output = model(batch_of(model, few), labels=labels)
     torch.testing.assert_close(output.logits, output.stream_logits.mean(dim=1))
