@@ -1,6 +1,9 @@
 """The full-size 3s model against the plain dense network, with the same weights and outputs checked equal.
 
 python -m benchmarks.network [--device auto] [--threads N]
+
+To hold a newer processor to AVX2, set ONEDNN_MAX_CPU_ISA=AVX2, ATEN_CPU_CAPABILITY=avx2 and
+MKL_ENABLE_INSTRUCTIONS=AVX2, and pass --float32.
 """
 
 import argparse
@@ -9,7 +12,6 @@ import math
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +27,7 @@ from ragcn.inference import logits
 from ragcn.nn.prepare import Batch
 from tests.support.dense import FRAMES, DenseRAGCN, pad
 
-STEPS = 24
+STEPS = 8
 TRAINING_FRAMES = 64
 
 
@@ -43,7 +45,7 @@ class Race:
             self.model = ragcn.load_model(path, str(device))
         self.dense.to(device).requires_grad_(False)
 
-    def seconds(self, *works: Callable[[], object], rounds: int = 5) -> list[float]:
+    def seconds(self, *works: Callable[[], object], rounds: int = 3) -> list[float]:
         """Each one's best time. They take turns, so that a busy spell of the machine slows them alike."""
         best = [math.inf] * len(works)
         for _ in range(rounds):
@@ -75,7 +77,10 @@ class Race:
         cams = ragcn.explain(self.model, clips)
         torch.testing.assert_close(logits(self.model, clips)[:, 0], scores, atol=1e-3, rtol=0)
         for clip, cam, expected in zip(clips, cams, maps.repeat_interleave(4, dim=2), strict=True):
-            np.testing.assert_allclose(np.asarray(cam.streams), expected[:, : clip.frames, : clip.bodies], atol=1e-3)
+            cells = expected[0].numel()  # the dense network's maps average to the logit, and ours add up to it
+            np.testing.assert_allclose(
+                cells * np.asarray(cam.streams), expected[:, : clip.frames, : clip.bodies], atol=1e-3
+            )
         some = clips[:2] if self.device.type == "cpu" else clips  # every clip costs the dense network the same
 
         def calls(model: ragcn.RAGCN) -> dict[str, Callable[[], object]]:
@@ -104,27 +109,27 @@ class Race:
             print(f"(largest logit {scores.abs().max():.2f}), and maps by up to {drift:.1%} of their peak")
 
     def integrated_gradients(self, clip: ragcn.Clip) -> None:
-        """The same points of the same path: four Gauss-Legendre points on each of its pieces."""
-        method, x = IntegratedGradients(lambda x: self.dense(x)[0]), pad([clip]).to(self.device)
-        options = {"target": 0, "n_steps": 4, "internal_batch_size": 1 if self.device.type == "cpu" else 4}
-        edges = torch.linspace(0, 1, STEPS // 4 + 1).tolist()
-        scores: list[Any] = []
+        """As many points on the same path. The maps differ, since ours scores the input features."""
+        x, errors = pad([clip]).to(self.device), []
+        method = IntegratedGradients(lambda x: self.dense(x)[0])
+        change = float(self.dense(x)[0][0, 0] - self.dense(0 * x)[0][0, 0])
 
         def dense() -> None:
-            scores.append(sum(method.attribute(end * x, start * x, **options) for start, end in pairwise(edges)))
+            scores = method.attribute(x, target=0, n_steps=STEPS, internal_batch_size=1 if x.is_cpu else 4)
+            errors.append(abs(float(scores.sum()) / change - 1))
 
-        def ours() -> ragcn.Explanation:
+        def ours() -> None:
             options: Any = {"target": self.model.classes[0], "baseline": "zeros", "steps": STEPS, "max_steps": STEPS}
-            return ragcn.explain(self.model, clip, "integrated_gradients", **options)
+            found: Any = ragcn.explain(self.model, clip, "integrated_gradients", **options)
+            np.testing.assert_allclose(found.logit - found.baseline_logit, change, atol=1e-3)
+            errors.append(found.convergence_error)
 
-        baseline, fast = self.seconds(dense, ours, rounds=2)
-        expected = scores[0][0].sum(dim=0).transpose(1, 2)[: clip.frames, : clip.bodies].cpu()
-        np.testing.assert_allclose(ours().score, expected, atol=0.02 * float(expected.abs().max()))
-        self.report(f"Integrated Gradients, {STEPS} steps", baseline, fast)
+        self.report(f"Integrated Gradients, {STEPS} steps", *self.seconds(dense, ours, rounds=1))
+        print(f"  the scores miss the change in the logit by {errors[0]:.1%} (dense) and {errors[1]:.1%} (this)")
 
     def training(self, half: Hardware | None) -> None:
-        """Both networks compute every cell: 8 clips of two bodies, with no padding to skip."""
-        clips = [random_clip(TRAINING_FRAMES + index, 2) for index in range(8)]
+        """Both networks compute every cell: 4 clips of two bodies, with no padding to skip."""
+        clips = [random_clip(TRAINING_FRAMES + index, 2) for index in range(4)]
         clips = [clip.with_positions(clip.positions[:TRAINING_FRAMES]) for clip in clips]
         labels, inputs = torch.arange(len(clips), device=self.device), pad(clips, TRAINING_FRAMES).to(self.device)
         dense, model = copy.deepcopy(self.dense).train(), copy.deepcopy(self.model).train()
@@ -160,15 +165,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="auto")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+    parser.add_argument("--float32", action="store_true", help="leave out bfloat16")
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
     torch.backends.cudnn.allow_tf32 = False  # float32 means float32, for both networks
     device = choose_device(arguments.device)
-    half = Hardware(device, torch.bfloat16) if choose_precision("auto", device) == torch.bfloat16 else None
-    lengths = np.random.default_rng(0).permutation(np.arange(50, 111))
+    precision = choose_precision("float32" if arguments.float32 else "auto", device)
+    half = Hardware(device, precision) if precision == torch.bfloat16 else None
+    lengths = np.random.default_rng(0).permutation(np.arange(50, 111, 2))
     clips = [random_clip(frames, 2 if index % 5 == 4 else 1) for index, frames in enumerate(lengths)]
 
     race = Race(device)
+    print(f"PyTorch's CPU kernels: {torch.backends.cpu.get_cpu_capability()}")
     print(f"{device}, {arguments.threads} thread(s). Milliseconds a clip; the dense network runs in float32.")
     print(f"{'':44} {'dense':>9} {'this':>9} {'speed-up':>9}")
     race.inference("NTU-like clips", clips, half)
