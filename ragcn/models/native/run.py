@@ -97,7 +97,7 @@ class NativeRun(Run):
         shown = (self.masks[part] * present).unflatten(0, (-1, stride)).amax(dim=1)[:, bodies].flatten(1)
 
         def visible(values: Tensor) -> Tensor:
-            return values * shown[: len(values)].to(values.device) if self.model.config.pooling == "visible" else values
+            return values * shown[: len(values)].to(values.device) if self.model.streams[part].pools_visible else values
 
         def place(scores: Tensor) -> Cells:
             # A padded model computes only the leading steps, and only for the bodies that exist.
