@@ -73,6 +73,7 @@ FIRST, SECOND = [0, 1, 2], [3, 4, 5]
         ({"time": [0, 0.1, 0.2] * 2}, [("table_1", None, None, FIRST), ("table_2", None, None, SECOND)]),
         ({"take": 1, "class": list("aaabbb")}, [("a_1", "a", None, FIRST), ("b_1", "b", None, SECOND)]),
         ({"file": list("uvwxyz"), "label": "a"}, [("table", "a", None, FIRST + SECOND)]),
+        ({"movement": np.arange(6) / 7}, [("table", None, None, FIRST + SECOND)]),
         ({"label": ["a", *[None] * 5]}, [("table", "a", None, FIRST + SECOND)]),
         (
             {"frame": [0, 0, 1, 1, 2, 2], "person": [1, 2] * 3, "label": list("ababab")},

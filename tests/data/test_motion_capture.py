@@ -91,6 +91,14 @@ def test_bones_between_unknown_markers_follow_the_movement_and_can_be_corrected(
     assert (corrected.skeleton.bones, corrected.notes) == (((0, 1), *skeleton.bones), ())
 
 
+def test_a_hand_that_hangs_beside_a_hip_is_not_attached_to_it(tmp_path):
+    markers = {"Sternum": (0, 135), "V.Sacral": (0, 100), "R.ASIS": (15, 100), "R.Acromium": (22, 145)}
+    markers |= {"R.Bicep": (26, 128), "R.Wrist.Med": (20, 95)}
+    positions = np.array([[(x, y, 1.0) for x, y in markers.values()]])
+    bones = read_clip(write_trc(tmp_path / "a.trc", positions, list(markers))).skeleton.bones
+    assert bones == ((0, 1), (0, 3), (1, 2), (3, 4), (4, 5))
+
+
 def test_a_folder_of_captures_is_a_data_set_that_keeps_their_facing(tmp_path):
     for label in ("walk", "run"):
         (tmp_path / label).mkdir()

@@ -17,10 +17,13 @@ Bone = tuple[int, int]
 
 _SAMPLED_POSES = 200
 _LIMBS = {
-    "leg": re.compile("hip|thigh|leg|knee|shank|shin|ankle|heel|foot|toe"),
-    "arm": re.compile("clavicle|collar|shoulder|acrom|arm|elbow|wrist|hand|finger|thumb|index|pinky"),
+    "leg": re.compile("hip|asis|psis|thigh|leg|knee|shank|shin|ankle|heel|foot|toe"),
+    "arm": re.compile("clavicle|collar|shoulder|acrom|bicep|arm|elbow|wrist|hand|finger|thumb|index|pinky"),
 }
-_TRUNK = re.compile("head|nose|eye|ear$|mouth|neck|spine|chest|thorax|sternum|torso|back|sacr|pelvis|hip|root|centre")
+_TRUNK = re.compile(
+    "head|temple|nose|eye|ear$|mouth|neck|spine|chest|thorax|sternum|torso|back|sacr|pelvis|hip|root|centre"
+)
+_GIRDLE = re.compile("hip|asis|psis|clavicle|collar|shoulder|acrom")
 _PARTS = ("trunk", "left arm", "right arm", "left leg", "right leg")
 
 
@@ -48,7 +51,7 @@ def _derive_bones(keys: list[str], poses: Positions) -> list[Bone]:
     if len(known) < min(6, len(keys) / 2):
         known = []
     in_model = [index[keys[at]] for at in known]
-    hops = np.full(looseness.shape, float(len(model.joints)))
+    hops = len(model.joints) + _barriers(keys)
     hops[np.ix_(known, known)] = model.hops[np.ix_(in_model, in_model)]
     tree = minimum_spanning_tree(np.triu(hops + 1 + looseness, 1))
     bones = {*zip(*tree.nonzero(), strict=True), *map(tuple, np.argwhere(hops == 1))}
@@ -56,6 +59,16 @@ def _derive_bones(keys: list[str], poses: Positions) -> list[Bone]:
     mirror = {at: keys.index(twin) for at in known if (twin := _other_side(keys[at])) in keys}
     bones |= {(mirror[a], mirror[b]) for a, b in bones if a in mirror and b in mirror}
     return sorted({(int(min(bone)), int(max(bone))) for bone in bones if bone[0] != bone[1]})
+
+
+def _barriers(keys: list[str]) -> NDArray[np.float64]:
+    """(joint, joint): how unlikely their names make a bone. A hand that hangs beside a hip is not attached to it."""
+    parts = np.array([_part_of(key) or "" for key in keys])
+    trunk, unknown = parts == "trunk", parts == ""
+    inner = trunk | np.array([bool(_GIRDLE.search(key)) for key in keys])
+    inner_pair, with_trunk = inner[:, None] & inner, trunk[:, None] | trunk
+    likeliest_first = [parts[:, None] == parts, inner_pair & with_trunk, unknown[:, None] | unknown, inner_pair]
+    return np.select(likeliest_first, [0.0, 1.0, 1.0, 2.0], default=3.0)
 
 
 def _looseness(poses: Positions) -> NDArray[np.float64]:

@@ -60,6 +60,8 @@ class Keys(NamedTuple):
         slots = _combined(joints.of_row, bodies.of_row)
         frames, numbered = _frames(rows, header.roles.get("frame", header.roles.get("time") if slots.any() else None))
         facts = {role: Levels.of(rows, header.roles.get(role)).filled() for role in ("label", "subject", "split")}
+        if "label" not in header.declared and any(map(_is_fraction, facts["label"].values)):
+            facts["label"] = Levels.of(rows, None)  # a measurement that is named like a label, such as `movement`
         ids = {column: Levels.of(rows, column).filled() for column in header.clip_ids}
         if "clip" not in header.declared:  # a name that lasts one frame is that of an image
             ids = {at: each for at, each in ids.items() if rows.count > 1.5 * (_combined(each.of_row, slots).max() + 1)}
@@ -99,6 +101,10 @@ def explain_cut(rows: Rows, header: Header, keys: Keys, pieces: list[Indices]) -
         f"cut where the frames start again, as on {rows.place(pieces[1][0])}",
         "columns={'frame': None, 'time': None}",
     )
+
+
+def _is_fraction(text: str) -> bool:
+    return is_number(text) and to_number(text, "") % 1 > 0
 
 
 def _combined(*columns: NDArray[np.generic]) -> Indices:
