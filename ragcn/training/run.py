@@ -10,7 +10,7 @@ from tqdm.auto import tqdm
 
 from ragcn.core.clip import Clip
 from ragcn.core.config import Config
-from ragcn.core.errors import RagcnError
+from ragcn.core.errors import RagcnError, check_choice
 from ragcn.core.files import PathLike
 from ragcn.data.dataset import Clips, Dataset
 from ragcn.data.training_record import TrainingRecord
@@ -72,6 +72,8 @@ def train(
         baseline = load_model(baseline, device)
     if validation is not None:
         check_unseen(validation := Clips.of(validation), clips, baseline)
+        for label in dict.fromkeys(validation.labels):
+            check_choice("class among the validation clips:", label, classes)
     with ExitStack() as stack:
         machine = stack.enter_context(hardware(device, precision))
         stack.enter_context(torch.random.fork_rng([machine.device] if machine.device.type == "cuda" else []))

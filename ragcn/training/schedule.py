@@ -14,7 +14,7 @@ from tqdm.auto import tqdm
 from ragcn.core.config import Config
 from ragcn.data.dataset import Clips
 from ragcn.devices import Hardware
-from ragcn.inference import predict
+from ragcn.inference import logits
 from ragcn.nn.model import RAGCN
 from ragcn.nn.reference import ReferenceBody
 from ragcn.training.baseline import check_baseline
@@ -104,8 +104,7 @@ class Run:
         twin = self._new_model(self.config.replace(streams=1), _CALIBRATION)
         feed = Feed(self.clips.take(kept), self.labels[kept], twin.prepare, self.machine)
         self._fit(Stage("calibration", twin, _CALIBRATION, self.machine), feed)
-        probabilities = torch.tensor(predict(twin, self.clips.take(held)).to_numpy())
-        return fit_scale(probabilities.clamp(min=1e-30).log(), self.labels[held])
+        return fit_scale(logits(twin, self.clips.take(held))[:, 0], self.labels[held])
 
     def _new_model(self, config: Config, series: int = _FIRST) -> RAGCN:
         torch.manual_seed(int(np.random.SeedSequence([config.seed, series]).generate_state(1)[0]))
@@ -143,7 +142,7 @@ class Run:
     def _validate(self, model: RAGCN) -> dict[str, float]:
         if self.validation is None or self.machine.rank:
             return {}
-        predicted = predict(model, self.validation).idxmax(axis=1)
+        predicted = np.array(self.classes)[logits(model, self.validation)[:, 0].argmax(dim=1).tolist()]
         return {"validation_accuracy": float((predicted == self.validation.labels).mean())}
 
     def _record(self, stage: Stage, epoch: int, scores: dict[str, Any]) -> None:
