@@ -16,7 +16,7 @@ from ragcn.core.errors import RagcnError, check_type
 from ragcn.data.dataset import Clips
 from viz.interactive.dashboard import Dashboard
 from viz.interactive.explorer import explorer
-from viz.interactive.explorer.parts import Message, button, line, text
+from viz.interactive.explorer.parts import Message, button, line, reveal, text
 from viz.interactive.overview.charts import Charts
 from viz.interactive.overview.table import ClipTable
 from viz.plots.groups import mean_evidence
@@ -53,7 +53,7 @@ class Overview(Dashboard):
     def __init__(self, study: Study, among: Iterable[Clip] | None = None) -> None:
         self._study, self._among = study, study.train if among is None else Clips.of(among)
         self._clips = self.selected = study.clips
-        self._listed, self._shown = pd.Index([]), ""
+        self._shown = ""
         self._charts = Charts(study, self._clips, lambda mask: self._guarded(partial(self._select, mask)))
         self._table = ClipTable(lambda rows: self._guarded(partial(self._select, self._clips.index.isin(rows), False)))
         self._query = widgets.Text(placeholder="a query, such as: not correct", continuous_update=False)
@@ -80,9 +80,7 @@ class Overview(Dashboard):
         Args:
             clips: A query, a mask, rows of `study.clips` or names, as for `Study.contrast`. None selects all.
         """
-        mask = None if clips is None else mask_of(clips, self._clips)
-        self._charts.drop_lasso()
-        self._select(mask)
+        self._select(None if clips is None else mask_of(clips, self._clips))
 
     def still(self) -> bytes:
         """Draw the picture that stands in for the overview when there is no kernel.
@@ -124,8 +122,7 @@ class Overview(Dashboard):
         self._shown, self._nearest = name, self._study.similar(name, self._among, _NEIGHBOURS)
         kind = "studied" if self._among is None else "training"
         self._nearest_to.value = text(f"{kind} clips to {name}:").value
-        for rank, each in enumerate(self._neighbours):
-            each.layout.display = None if rank < len(self._nearest) else "none"
+        reveal({each: rank < len(self._nearest) for rank, each in enumerate(self._neighbours)})
         for each, (clip, label, _, similarity) in zip(self._neighbours, self._nearest.to_numpy(), strict=False):
             each.description = f"{clip} ({label if pd.notna(label) else 'unlabelled'}, {similarity:.2f})"
 

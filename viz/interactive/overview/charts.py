@@ -47,8 +47,10 @@ class Charts:
             for name, colour in (("selection", theme.PALETTE[1]), ("the rest", theme.GREY))
         ]
         traces = [*self._map(clips, classes), matrix, ringed.update(showlegend=False), *bars]
+        for trace in (ringed, *bars):  # a lasso would otherwise fade all that lies outside it, in every chart
+            trace.unselected.marker.opacity = 1
         self.figure = LiveChart(traces, self._layout(study, matrix_axes, len(classes)))
-        self._points, self._crosses, _, cells, self._ringed, self._these, self._those = self.figure.data
+        self._points, self._mistakes, _, cells, self._ringed, self._these, self._those = self.figure.data
         self._points.on_selection(self._picked)
         self._points.on_click(self._picked)
         self._points.on_deselect(lambda *_: on_select(None))
@@ -58,16 +60,14 @@ class Charts:
         """Mark the selected clips, and draw their mean evidence beside that of the rest."""
         some = not mask.all()
         cells = np.unique(np.column_stack([self._predicted, self._true])[mask & (self._true >= 0) & some], axis=0)
+        # A lasso's outline would go on selecting what lies inside it, whatever was picked next.
+        self.figure.plotly_relayout({"selections": []})
         with self.figure.batch_update():
             self._points.selectedpoints = np.flatnonzero(mask).tolist() if some else None
-            self._crosses.selectedpoints = np.flatnonzero(mask[self._wrong]).tolist() if some else None
+            self._mistakes.selectedpoints = np.flatnonzero(mask[self._wrong]).tolist() if some else None
             self._ringed.update(x=cells[:, 0].tolist(), y=cells[:, 1].tolist())
             self._these.update(y=these[self._bars].tolist(), name="selection" if some else "all clips")
             self._those.update(y=[] if those is None else those[self._bars].tolist())
-
-    def drop_lasso(self) -> None:
-        """Remove the outline of an earlier selection, which would go on selecting what lies inside it."""
-        self.figure.plotly_relayout({"selections": []})
 
     @property
     def _wrong(self) -> np.ndarray:
@@ -88,7 +88,7 @@ class Charts:
         x, y = self._places.T
         points = kind(x=x, y=y, marker=colours | {"size": size}, hovertext=hover, hoverinfo="text", **common)
         ring = {"symbol": "circle-open", "size": size + 3, "color": theme.INK}
-        crosses = kind(x=x[self._wrong], y=y[self._wrong], marker=ring, hoverinfo="skip", **common)
+        mistakes = kind(x=x[self._wrong], y=y[self._wrong], marker=ring, hoverinfo="skip", **common)
         named = pd.DataFrame(self._places).groupby(shown).median()[: _MOST_NAMED * (len(classes) <= _MOST_NAMED)]
         names = go.Scatter(
             x=named[0].tolist(),
@@ -97,11 +97,12 @@ class Charts:
             mode="text",
             textposition="top center",
             textfont_size=9,
+            unselected_textfont_color=theme.MUTED,
             hoverinfo="skip",
             showlegend=False,
             cliponaxis=False,
         )
-        return [points, crosses, names]
+        return [points, mistakes, names]
 
     def _layout(self, study: Study, matrix_axes: dict[str, Any], classes: int) -> dict[str, Any]:
         small = {"tickfont": {"size": 9}, "fixedrange": True}
@@ -129,7 +130,7 @@ class Charts:
             | matrix
             | {"domain": _UPPER, "anchor": "x2", "autorange": False, "range": (classes - 0.5, -0.5)},
             xaxis3=small | bars | {"domain": (0, 1), "anchor": "y3"},
-            yaxis3=small | {"domain": _LOWER, "anchor": "x3", "title": study.facts["unit"] or "score"},
+            yaxis3=small | {"domain": _LOWER, "anchor": "x3", "title": {"text": study.facts["unit"] or "score", "font_size": 11}},
             legend={"orientation": "h", "x": 1, "xanchor": "right", "y": _LOWER[1], "yanchor": "bottom"},
             annotations=[
                 {"text": theme.literal_plotly(text), "x": x, "y": y, **place} for text, (x, y) in headings.items()
@@ -144,5 +145,4 @@ class Charts:
 
     def _clicked_cell(self, _: Any, points: Any, __: Any) -> None:
         if points.xs and (mask := (self._true == points.ys[0]) & (self._predicted == points.xs[0])).any():
-            self.drop_lasso()
             self._on_select(mask)

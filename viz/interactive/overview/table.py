@@ -39,7 +39,7 @@ class ClipTable(widgets.VBox):
         if 0 <= self._start + step < total:  # a double click can outrun the disabled button
             self._start += step
         page = self._clips.iloc[self._start : self._start + _PAGE]
-        texts = page.to_string(index=False, na_rep="", float_format="{:.2f}".format, max_colwidth=_WIDEST)
+        texts = page.to_string(index=False, na_rep="", float_format="{:.2f}".format, max_colwidth=_WIDEST, col_space=11)
         heading, *rows = texts.replace(" ", "\N{NO-BREAK SPACE}").split("\n")
         self._heading.value = f'{_STYLE}<div class="ragcn-clips-heading mathjax_ignore">{html.escape(heading)}</div>'
         with self.rows.hold_sync():
