@@ -23,9 +23,9 @@ def overview(study, demo):
 
 def test_a_selection_reaches_every_view(overview, study, demo):
     overview.select("label == 'kick'")
-    points, _, _, _, ringed, these, those = overview.children[0].data
+    _, chosen, _, _, _, ringed, these, those = overview.children[0].data
     kicks = study.clips.query("label == 'kick'")
-    assert list(points.selectedpoints) == list(kicks.index)
+    np.testing.assert_allclose(np.transpose([chosen.x, chosen.y]), study.map.loc[kicks.index], atol=1e-3)
     assert set(ringed.y) == {study.classes.index("kick")}
     table = study.contrast(kicks).loc[list(overview.children[0].layout.xaxis3.ticktext)]
     np.testing.assert_allclose([these.y, those.y], table[["these", "those"]].T)
@@ -89,7 +89,9 @@ _PIXEL = """([x, y, axes]) => {
 def test_a_lasso_and_a_click_select_clips_in_jupyterlab(study, tmp_path):
     study.save(tmp_path / "study.safetensors")
     with chromium() as browser, jupyterlab(browser, tmp_path) as lab:
-        notebook = lab.open(["import ragcn, viz\nview = viz.overview(ragcn.Study.load('study.safetensors'))\nview"], height=1400)
+        notebook = lab.open(
+            ["import ragcn, viz\nview = viz.overview(ragcn.Study.load('study.safetensors'))\nview"], height=1400
+        )
         notebook.run_all()
         page, places = notebook.page, study.map
         expect(page.locator(".ragcn-clips option")).to_have_count(48)

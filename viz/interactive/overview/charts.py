@@ -30,7 +30,8 @@ class Charts:
         self._on_select = on_select
         classes = list(dict.fromkeys([*study.classes, *clips["label"].dropna()]))
         self._true, self._predicted = (pd.Index(classes).get_indexer(clips[name]) for name in ("label", "predicted"))
-        self._places = study.map.loc[clips.index].to_numpy()
+        self._shown = np.where(self._true >= 0, self._true, self._predicted)  # the class that colours a clip
+        self._places = study.map.loc[clips.index].to_numpy(float).round(3)
         skeleton = study.pose.skeleton
         self.over = "joint" if len(skeleton.joints) <= _MOST_JOINTS else "part"
         by_part = [skeleton.joints[joint] for joints in skeleton.parts.values() for joint in joints]
@@ -47,10 +48,12 @@ class Charts:
             for name, colour in (("selection", theme.PALETTE[1]), ("the rest", theme.GREY))
         ]
         traces = [*self._map(clips, classes), matrix, ringed.update(showlegend=False), *bars]
-        for trace in (ringed, *bars):  # a lasso would otherwise fade all that lies outside it, in every chart
-            trace.unselected.marker.opacity = 1
+        for trace in traces:
+            # Plotly's own fading follows its lasso, in every chart, so the selection is a trace of its own instead.
+            if trace is not matrix:
+                trace.unselected = {"marker": {"opacity": 1}, "textfont": {"color": theme.INK}}
         self.figure = LiveChart(traces, self._layout(study, matrix_axes, len(classes)))
-        self._points, self._mistakes, _, cells, self._ringed, self._these, self._those = self.figure.data
+        self._points, self._chosen, _, _, cells, self._ringed, self._these, self._those = self.figure.data
         self._points.on_selection(self._picked)
         self._points.on_click(self._picked)
         self._points.on_deselect(lambda *_: on_select(None))
@@ -60,22 +63,19 @@ class Charts:
         """Mark the selected clips, and draw their mean evidence beside that of the rest."""
         some = not mask.all()
         cells = np.unique(np.column_stack([self._predicted, self._true])[mask & (self._true >= 0) & some], axis=0)
+        (x, y), colours = self._places[mask & some].T, self._shown[mask & some] % len(_COLOURS)
         # A lasso's outline would go on selecting what lies inside it, whatever was picked next.
         self.figure.plotly_relayout({"selections": []})
         with self.figure.batch_update():
-            self._points.selectedpoints = np.flatnonzero(mask).tolist() if some else None
-            self._mistakes.selectedpoints = np.flatnonzero(mask[self._wrong]).tolist() if some else None
+            self._points.opacity = 0.15 if some else 1
+            self._chosen.update(x=x.tolist(), y=y.tolist(), marker_color=colours.tolist())
             self._ringed.update(x=cells[:, 0].tolist(), y=cells[:, 1].tolist())
             self._these.update(y=these[self._bars].tolist(), name="selection" if some else "all clips")
             self._those.update(y=[] if those is None else those[self._bars].tolist())
 
-    @property
-    def _wrong(self) -> np.ndarray:
-        return (self._true >= 0) & (self._true != self._predicted)
-
     def _map(self, clips: pd.DataFrame, classes: list[str]) -> list[Any]:
         kind = go.Scatter if len(clips) <= _MOST_FOR_SVG else go.Scattergl
-        shown = np.where(self._true >= 0, self._true, self._predicted)
+        shown, wrong = self._shown, self._shown != self._predicted
         hover = [
             "<br>".join(
                 map(theme.literal_plotly, [name, f"{label if pd.notna(label) else 'unlabelled'} → {predicted}"])
@@ -84,11 +84,12 @@ class Charts:
         ]
         size = 7 if len(clips) <= _MOST_FOR_SVG else 4
         colours = {"color": shown % len(_COLOURS), "colorscale": _COLOURS, "cmin": 0, "cmax": len(_COLOURS) - 1}
-        common = {"mode": "markers", "showlegend": False, "unselected": {"marker": {"opacity": 0.15}}}
+        common = {"mode": "markers", "showlegend": False}
         x, y = self._places.T
         points = kind(x=x, y=y, marker=colours | {"size": size}, hovertext=hover, hoverinfo="text", **common)
-        ring = {"symbol": "circle-open", "size": size + 3, "color": theme.INK}
-        mistakes = kind(x=x[self._wrong], y=y[self._wrong], marker=ring, hoverinfo="skip", **common)
+        chosen = kind(x=[], y=[], marker=colours | {"size": size + 1, "color": []}, hoverinfo="skip", **common)
+        ring = {"symbol": "circle-open", "size": size + 4, "color": theme.MUTED}
+        mistakes = kind(x=x[wrong], y=y[wrong], marker=ring, hoverinfo="skip", **common)
         named = pd.DataFrame(self._places).groupby(shown).median()[: _MOST_NAMED * (len(classes) <= _MOST_NAMED)]
         names = go.Scatter(
             x=named[0].tolist(),
@@ -97,12 +98,11 @@ class Charts:
             mode="text",
             textposition="top center",
             textfont_size=9,
-            unselected_textfont_color=theme.MUTED,
             hoverinfo="skip",
             showlegend=False,
             cliponaxis=False,
         )
-        return [points, mistakes, names]
+        return [points, chosen, mistakes, names]
 
     def _layout(self, study: Study, matrix_axes: dict[str, Any], classes: int) -> dict[str, Any]:
         small = {"tickfont": {"size": 9}, "fixedrange": True}
@@ -130,7 +130,8 @@ class Charts:
             | matrix
             | {"domain": _UPPER, "anchor": "x2", "autorange": False, "range": (classes - 0.5, -0.5)},
             xaxis3=small | bars | {"domain": (0, 1), "anchor": "y3"},
-            yaxis3=small | {"domain": _LOWER, "anchor": "x3", "title": {"text": study.facts["unit"] or "score", "font_size": 11}},
+            yaxis3=small
+            | {"domain": _LOWER, "anchor": "x3", "title": {"text": study.facts["unit"] or "score", "font_size": 11}},
             legend={"orientation": "h", "x": 1, "xanchor": "right", "y": _LOWER[1], "yanchor": "bottom"},
             annotations=[
                 {"text": theme.literal_plotly(text), "x": x, "y": y, **place} for text, (x, y) in headings.items()
