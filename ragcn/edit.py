@@ -96,7 +96,8 @@ def mirror(clip: Clip) -> Clip:
     across = body_axes(positions[:, 0], clip.skeleton)[:, 0]
     sideways = positions @ across
     sideways -= np.nansum(sideways) / max(clip.present.sum(), 1)
-    mirrored = from_upright(clip, (positions - 2 * sideways[..., None] * across)[:, :, order])
+    reflected = (positions - 2 * sideways[..., None] * across).astype(np.float32)
+    mirrored = from_upright(clip, reflected[:, :, order])
     mirrored.truth = None if clip.truth is None else clip.truth[:, :, order]
     return mirrored
 
@@ -150,7 +151,7 @@ def cut(clip: Clip, start: int, stop: int) -> Clip:
     check_range("stop", stop, clip.frames, low=start + 1, whole=True)
     stretch = take_frames(clip, np.arange(start, stop))
     stretch.name = f"{clip.name}[{start}:{stop}]"
-    there = stretch.present.any(axis=(0, 2))
+    there = np.asarray(stretch.present.any(axis=(0, 2)))
     there[0] |= not there.any()
     stretch.positions = stretch.positions[:, there]
     stretch.truth = None if stretch.truth is None else stretch.truth[:, there]

@@ -117,7 +117,9 @@ class Study:
         among = self.train if among is None else among
         if among is None:
             vectors = self.embeddings.to_numpy()
-            table = self.clips.loc[self.clips["clip"] != name, ["clip", "label", "subject"]]
+            alike = np.linalg.norm(vectors - vector, axis=1) <= 0.01 * np.linalg.norm(vector)
+            itself = (self.clips["clip"] == name) & alike[self.clips.index]  # names need not be unique
+            table = self.clips.loc[~itself, ["clip", "label", "subject"]]
         else:
             clips, vectors = self._embedded(among)
             table = pd.DataFrame({"clip": clips.names, "label": clips.labels, "subject": clips.subjects})
@@ -219,7 +221,8 @@ def study(
     clips, train = split(clips)
     if not clips:
         raise RagcnError("There are no clips to study.")
-    answers, totals, vectors, missed = [], [], [], 0
+    totals: list[dict[str, np.ndarray]] = []
+    answers, vectors, missed = [], [], 0
     with tqdm(desc="study", total=len(clips), unit="clip", delay=1, disable=not progress) as bar:
         for start in range(0, len(clips), _HELD_AT_ONCE):
             some = list(clips[start : start + _HELD_AT_ONCE])
@@ -254,6 +257,7 @@ def study(
         "source": "simulated" if last.clip.simulated else "measured",
         "missed_sum": int(missed),
     }
+    facts = {name: value for name, value in facts.items() if value is not None}
     return Study(table, summaries, pd.concat(vectors), model.classes, facts, usual_pose(clips), model, clips, train)
 
 

@@ -44,7 +44,7 @@ def filled(clip: Clip) -> Positions:
         return positions
     tracks = pd.DataFrame(positions.reshape(clip.frames, -1)).interpolate(limit_direction="both")
     positions = tracks.to_numpy(np.float32, copy=True).reshape(positions.shape)
-    seen = clip.present.any(axis=0)
+    seen = np.asarray(clip.present.any(axis=0))
     middle = np.nansum(positions, axis=2) / seen.sum(axis=1, keepdims=True).clip(min=1)
     for joint, parent in outwards(clip.skeleton):
         stand_in = middle if parent == joint else positions[:, :, parent]

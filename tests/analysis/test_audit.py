@@ -149,6 +149,11 @@ def test_faults_of_the_data_are_named(spoilt):
     assert flagged(spoilt, "subject") == ["subject 12"]
 
 
+def test_a_model_that_trained_on_the_test_clips_is_caught_with_the_splits_swapped(clean, honest):
+    swapped = dataset(clean, clean.test[::5], clean.train[::10])
+    assert flagged(audited(honest, swapped), "duplicate") == ["clips that the model trained on"]
+
+
 def test_nw_ucla_has_95_duplicates(real_data):
     data = ragcn.load_dataset("nw-ucla-standard", root=real_data / "nw-ucla.zip")
     model = ragcn.RAGCN(ragcn.Config(streams=1, width=1, frames=4), data.skeleton, data.classes)

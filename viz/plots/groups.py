@@ -41,7 +41,7 @@ def mean_evidence(means: pd.DataFrame, *, columns: int = 2) -> theme.PrintFigure
     limit = float(np.nanmax(np.abs(means.to_numpy()))) or 1.0
     cells(sheet, means, theme.DIVERGING, Normalize(-limit, limit))
     sheet.legend([], (_scale_name(means.attrs), theme.DIVERGING, Normalize(-limit, limit)))
-    return theme.record(sheet.finish(), **means.attrs)
+    return theme.record(sheet.finish(), **theme.recorded(means))
 
 
 @theme.style()
@@ -88,7 +88,7 @@ def contrast(
     _intervals(sheet, phases, left, charts, "phase of the action")
     sheet.y = min(sheet.y, bottom)
     sheet.footnote(facts["note"], theme.WARNING if joints["low"].isna().all() else theme.MUTED)
-    return theme.record(sheet.finish(), **facts)
+    return theme.record(sheet.finish(), **theme.recorded(joints))
 
 
 def _skeletons(

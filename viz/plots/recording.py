@@ -1,5 +1,7 @@
 """A scan of a long recording: which class, when."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.colors import Normalize
@@ -25,7 +27,8 @@ def classes_over_time(scanned: pd.DataFrame, *, columns: int = 2) -> theme.Print
     Returns:
         The figure.
     """
-    found, facts = segments(scanned), scanned.attrs
+    found = segments(scanned)
+    facts: dict[Any, Any] = scanned.attrs
     peaks = scanned.max()
     names = list(dict.fromkeys([*found["predicted"], *peaks.index[peaks >= min(_SHOWN, peaks.max())]]))
     caption = f"{table_caption(facts)} · windows of {facts['window']} frames"

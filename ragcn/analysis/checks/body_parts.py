@@ -102,7 +102,7 @@ def check_hidden(case: Case) -> Result:
     table = table.loc[[name for name in case.model.classes if name in table.index]]
     findings = []
     for action, row in table.iterrows():
-        whole, worst = row.iloc[0], row.iloc[1:].idxmin()
+        whole, worst = row.iloc[0], str(row.iloc[1:].idxmin())
         if row[worst] < _BROKEN * whole:
             sentence = f"Hiding the {worst} breaks “{action}”: its accuracy falls from {whole:.0%} to {row[worst]:.0%}."
         else:

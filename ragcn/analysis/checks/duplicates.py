@@ -11,6 +11,7 @@ from sklearn.neighbors import NearestNeighbors
 from ragcn.analysis.checks.case import Case, Finding, Result
 from ragcn.analysis.outlines import centimetres, standardised
 from ragcn.core.clip import Clip
+from ragcn.evaluation import Overlap
 
 _NEAR = 1 / 3  # of the usual gap
 _CANDIDATES = 3  # by outline; these are then compared frame by frame
@@ -30,6 +31,13 @@ def check(case: Case) -> Result:
     for gap, twin, name, _ in table[table["flagged"]].itertuples(index=False):
         sentence = f"Test clip {name} repeats training clip {twin}: their joints lie {gap:.1f} cm apart. {control}"
         findings.append(Finding(name, gap, usual, True, sentence))
+    # The model may have been trained on another split than the one that it is audited with.
+    if seen := sorted(set(Overlap.of(case.model, case.test).clips) - {finding.where for finding in findings}):
+        sentence = (
+            f"The model's own record says that it was trained on {len(seen):,} test clips, such as {seen[0]}, which "
+            "are not among these training clips. Audit it with the split that it was trained with."
+        )
+        findings.append(Finding("clips that the model trained on", 0.0, usual, True, sentence))
     gap, twin, name, _ = table.iloc[0]
     sentence = (
         f"No test clip repeats a training clip. The closest, {name} and {twin}, lie {gap:.1f} cm apart. {control}"

@@ -37,7 +37,7 @@ def _compare(clips: pd.DataFrame, by: str, where: str, called: str) -> Iterator[
         inside = clips[by] == name
         own, rest = clips[inside], clips[~inside]
         counts = [[each["correct"].sum(), (~each["correct"]).sum()] for each in (own, rest)]
-        unlikely = fisher_exact(counts, alternative="less").pvalue < _FALSE_ALARMS / len(accuracies)
+        unlikely = fisher_exact(np.array(counts), alternative="less").pvalue < _FALSE_ALARMS / len(accuracies)
         control = rest["correct"].mean()
         sentence = (
             f"On {called.format(name)}, the model is right on {accuracy:.0%} of {len(own)} clips, against "

@@ -121,7 +121,7 @@ def _effects(case: Case, postures: _Postures, label: int, part: list[int]) -> tu
     wanted = np.concatenate([np.full(len(others), label), case.labels[np.resize(others, len(own))]])
     shifts = np.zeros((len(hosts), *postures.offsets.shape[1:]), np.float32)
     shifts[:, part] = (postures.offsets[wanted] - postures.offsets[case.labels[hosts]])[:, part]
-    turns = np.linalg.qr(random.standard_normal((len(hosts), *[shifts.shape[-1]] * 2))).Q
+    turns = np.linalg.qr(random.standard_normal((len(hosts), *[shifts.shape[-1]] * 2)))[0]
     turns *= random.choice([-1, 1], (len(hosts), 1, 1))  # QR favours one sign
     before, towards = _log_odds(case.scores[hosts], label), np.where(wanted == label, 1, -1)
 

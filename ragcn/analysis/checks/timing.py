@@ -57,7 +57,7 @@ def check_length(case: Case) -> Result:
         f"of clips, against {case.correct.mean():.0%}."
     )
     findings = [Finding("all classes", value, chance, bool(value > chance + _ALL_LENGTHS * (1 - chance)), sentence)]
-    for label, recall in recalls.items():
+    for label, recall in zip(recalls.index, recalls, strict=True):
         picked = guessed == label
         if recall >= _ONE_LENGTH and (case.test_labels[picked] == label).mean() >= _ONE_LENGTH and picked.sum() > 2:
             name, false_alarms = case.model.classes[label], picked[case.test_labels != label].mean()

@@ -53,7 +53,7 @@ class Overview(Dashboard):
     def __init__(self, study: Study, among: Iterable[Clip] | None = None) -> None:
         self._study, self._among = study, study.train if among is None else Clips.of(among)
         self._clips = self.selected = study.clips
-        self._shown = ""
+        self._shown = -1  # the row of the clip whose neighbours are listed
         self._charts = Charts(study, self._clips, lambda mask: self._guarded(partial(self._select, mask)))
         self._table = ClipTable(lambda rows: self._guarded(partial(self._select, self._clips.index.isin(rows), False)))
         self._query = widgets.Text(placeholder="a query, such as: not correct", continuous_update=False)
@@ -116,15 +116,17 @@ class Overview(Dashboard):
 
     def _find_nearest(self) -> None:
         """List the neighbours of the clip on show, unless it is one of them, so that each can be played in turn."""
-        name = self.explorer.explanations[0].clip.name
-        if name == self._shown or not self.selected["clip"].eq(name).any():
+        key = self.explorer.clip  # a name, or a place in the list where names repeat
+        rows = self.selected.index[self.selected["clip"] == key] if isinstance(key, str) else self.selected.index[key:]
+        if rows.empty or rows[0] == self._shown or self._study.studied is None:
             return
-        self._shown, self._nearest = name, self._study.similar(name, self._among, _NEIGHBOURS)
+        self._shown, clip = rows[0], self._study.studied[int(rows[0])]
+        self._nearest = self._study.similar(clip, self._among, _NEIGHBOURS)
         kind = "studied" if self._among is None else "training"
-        self._nearest_to.value = text(f"{kind} clips to {name}:").value
+        self._nearest_to.value = text(f"{kind} clips to {clip.name}:").value
         reveal({each: rank < len(self._nearest) for rank, each in enumerate(self._neighbours)})
-        for each, (clip, label, _, similarity) in zip(self._neighbours, self._nearest.to_numpy(), strict=False):
-            each.description = f"{clip} ({label if pd.notna(label) else 'unlabelled'}, {similarity:.2f})"
+        for each, (name, label, _, similarity) in zip(self._neighbours, self._nearest.to_numpy(), strict=False):
+            each.description = f"{name} ({label if pd.notna(label) else 'unlabelled'}, {similarity:.2f})"
 
     def _play(self, rank: int) -> None:
         searched: Any = self._study.studied if self._among is None else self._among
@@ -141,7 +143,7 @@ class Overview(Dashboard):
 
 def _question(study: Study) -> dict[str, Any]:
     """The explorer's settings that ask what the study asked, as far as it can."""
-    settings = {name: study.facts[name] for name in ("target", "against")}
+    settings = {name: study.facts.get(name) for name in ("target", "against")}
     if study.model is not None and study.facts["method"] in methods_for(study.model):
         settings["methods"] = study.facts["method"]
     return settings

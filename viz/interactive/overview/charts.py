@@ -21,6 +21,7 @@ _MOST_JOINTS = 40
 _MOST_FOR_SVG = 2000  # points; WebGL is quicker beyond that, but a browser allows only a few such charts
 _UPPER, _LOWER = (0.47, 1.0), (0.0, 0.17)
 _COLOURS = [to_hex(colour) for name in ("tab10", "Dark2") for colour in colormaps[name](np.arange(colormaps[name].N))]
+_GREYS = ["#D4D7DB"] * 2
 
 
 class Charts:
@@ -29,7 +30,9 @@ class Charts:
     def __init__(self, study: Study, clips: pd.DataFrame, on_select: Callable[[np.ndarray | None], None]) -> None:
         self._on_select = on_select
         classes = list(dict.fromkeys([*study.classes, *clips["label"].dropna()]))
-        self._true, self._predicted = (pd.Index(classes).get_indexer(clips[name]) for name in ("label", "predicted"))
+        self._true, self._predicted = (
+            pd.Index(classes).get_indexer(pd.Index(clips[name])) for name in ("label", "predicted")
+        )
         self._shown = np.where(self._true >= 0, self._true, self._predicted)  # the class that colours a clip
         self._places = study.map.loc[clips.index].to_numpy(float).round(3)
         skeleton = study.pose.skeleton
@@ -67,7 +70,7 @@ class Charts:
         # A lasso's outline would go on selecting what lies inside it, whatever was picked next.
         self.figure.plotly_relayout({"selections": []})
         with self.figure.batch_update():
-            self._points.opacity = 0.15 if some else 1
+            self._points.marker.colorscale = _GREYS if some else _COLOURS  # faint points would add up in a crowd
             self._chosen.update(x=x.tolist(), y=y.tolist(), marker_color=colours.tolist())
             self._ringed.update(x=cells[:, 0].tolist(), y=cells[:, 1].tolist())
             self._these.update(y=these[self._bars].tolist(), name="selection" if some else "all clips")
@@ -131,7 +134,7 @@ class Charts:
             | {"domain": _UPPER, "anchor": "x2", "autorange": False, "range": (classes - 0.5, -0.5)},
             xaxis3=small | bars | {"domain": (0, 1), "anchor": "y3"},
             yaxis3=small
-            | {"domain": _LOWER, "anchor": "x3", "title": {"text": study.facts["unit"] or "score", "font_size": 11}},
+            | {"domain": _LOWER, "anchor": "x3", "title": {"text": study.facts.get("unit", "score"), "font_size": 11}},
             legend={"orientation": "h", "x": 1, "xanchor": "right", "y": _LOWER[1], "yanchor": "bottom"},
             annotations=[
                 {"text": theme.literal_plotly(text), "x": x, "y": y, **place} for text, (x, y) in headings.items()

@@ -100,7 +100,8 @@ def audit_page(audit: Audit) -> AuditPage:
         The page. `viz.save(audit, "audit.html")` makes and writes it in one step.
     """
     check_type("The argument", audit, Audit, "what ragcn.audit returns")
-    facts, checks = audit.findings.attrs, dict(list(audit.findings.groupby("check", sort=False)))
+    facts = audit.findings.attrs
+    checks = {str(check): findings for check, findings in audit.findings.groupby("check", sort=False)}
     verdicts = "".join(
         f'<span>{_verdict(check, findings)}</span><a href="#{_anchor(check)}">{_QUESTIONS[check][0]}</a>'
         for check, findings in checks.items()
@@ -115,7 +116,7 @@ def audit_page(audit: Audit) -> AuditPage:
         f'<div class="verdicts">{verdicts}</div><p class="how">{scope}</p>'
         f"{''.join(_section(audit, check, findings) for check, findings in checks.items())}</div>"
     )
-    return AuditPage(body, theme.provenance(**facts))
+    return AuditPage(body, theme.recorded(audit.findings))
 
 
 def _verdict(check: str, findings: pd.DataFrame) -> str:

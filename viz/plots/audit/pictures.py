@@ -1,6 +1,7 @@
 """A picture for each check of an audit."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,9 +18,9 @@ from viz.drawing.portrait import draw_totals
 _MOST_ROWS = 30
 _MOST_BODIES = 6
 _LEAST_CENTIMETRES = 10  # the colour scale reaches at least this, so that a trifle looks like one
-_VALUE = {"marker": "o", "color": theme.INK, "markersize": 4}
-_FLAGGED = {"marker": "D", "color": theme.PALETTE[0], "markersize": 4.5}
-_CONTROL = {"marker": "|", "color": theme.PALETTE[1], "markersize": 8, "markeredgewidth": 1.5}
+_VALUE: dict[str, Any] = {"marker": "o", "color": theme.INK, "markersize": 4}
+_FLAGGED: dict[str, Any] = {"marker": "D", "color": theme.PALETTE[0], "markersize": 4.5}
+_CONTROL: dict[str, Any] = {"marker": "|", "color": theme.PALETTE[1], "markersize": 8, "markeredgewidth": 1.5}
 
 
 @theme.style()
@@ -49,7 +50,7 @@ def _postures(sheet: PageLayout, findings: pd.DataFrame, offsets: pd.DataFrame, 
     for left, name in zip(lefts, names, strict=True):
         draw_totals(sheet.axes(left, sheet.y, width, 1.5), audit.pose, offsets.loc[name].to_numpy(), limit, paths=False)
     sheet.y -= 1.5
-    upper_half = HEAT.from_list("distance", HEAT(np.linspace(0.5, 1, 9)))  # type: ignore[attr-defined]
+    upper_half = HEAT.from_list("distance", HEAT(np.linspace(0.5, 1, 9)))
     sheet.legend([], ("distance from the usual pose at both ends of a clip (cm)", upper_half, Normalize(0, limit)))
 
 
@@ -74,12 +75,13 @@ def _accuracies(value: str, control: str) -> Callable[..., None]:
 
 
 def _lengths(sheet: PageLayout, findings: pd.DataFrame, lengths: pd.DataFrame, _: Audit) -> None:
-    spans = lengths.groupby("label")["frames"].quantile(np.array([0.05, 0.5, 0.95])).unstack().sort_values(0.5)
+    spans = lengths.groupby("label")["frames"].quantile(np.array([0.05, 0.5, 0.95])).unstack()
+    spans = spans.set_axis(["short", "median", "long"], axis=1).sort_values("median")
     axes, places = rows_axes(sheet, spans.index, width=sheet.width - 0.3), np.arange(len(spans))
     flagged = spans.index.isin(findings.query("flagged")["where"])
-    axes.hlines(places, spans[0.05], spans[0.95], color=theme.GREY, linewidth=2.5)
+    axes.hlines(places, spans["short"], spans["long"], color=theme.GREY, linewidth=2.5)
     for rows, look in ((~flagged, _VALUE), (flagged, _FLAGGED)):
-        axes.plot(spans[0.5][rows], places[rows], linestyle="", **look)
+        axes.plot(spans["median"][rows], places[rows], linestyle="", **look)
     axes.set(xlim=(0, None), xlabel="frames")
     axes.grid(axis="x")
     sheet.y -= 2 * LINE + 0.1
