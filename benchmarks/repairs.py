@@ -5,6 +5,7 @@ python -m benchmarks.repairs [MODEL] [DATASET] [SPLIT] [EVERY]
 
 import copy
 import sys
+import warnings
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from tests.support.faults import FAULTS
 
 
 def main(model_name: str = "utd-mhad-3s", dataset: str = "utd-mhad", split: str = "test", every: str = "1") -> None:
+    warnings.filterwarnings("ignore", ".*repaired")
     model = ragcn.load_model(model_name)
     clips = list(getattr(ragcn.load_dataset(dataset), split)[:: int(every)])
     labels = np.array([clip.label for clip in clips])
@@ -29,6 +31,7 @@ def main(model_name: str = "utd-mhad-3s", dataset: str = "utd-mhad", split: str 
         for repair in (False, True):
             variant = copy.copy(model)
             variant.config = model.config.replace(repair=repair)
+            variant.longest_clip = None  # or it would refuse a clip with its waits left in
             accuracies += f"{np.mean(ragcn.predict(variant, faulty).idxmax(axis=1).to_numpy() == labels):>10.1%}"
         print(f"{name:32}{accuracies}{sum(find_repair(clip) is not None for clip in faulty):>15}")
 

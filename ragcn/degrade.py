@@ -17,13 +17,31 @@ _JITTER_SHARES = (0.02, 0.04, 0.06, 0.08, 0.1)
 
 
 def occlude_frames(clip: Clip, share: float, seed: int | np.random.Generator = 0) -> Clip:
-    """Hide a random run of frames: `share` of the clip's first 100, so 0.3 is the paper's 30 frames."""
+    """Hide a random run of frames (Table V).
+
+    Args:
+        clip: The clip, which is left as it is.
+        share: The run's length, as a share of the clip's first 100 frames. 0.3 is the paper's 30 frames.
+        seed: Decides the draws, together with the clip's positions.
+
+    Returns:
+        A new clip, with NaN for the hidden joints.
+    """
     check_range("share of frames", share, 1)
     return _hide(clip, draw_frames(clip.frames, share, _generator(clip, seed)))
 
 
 def draw_frames(frames: int, share: float, generator: np.random.Generator) -> slice:
-    """The run that `occlude_frames` hides in a clip of so many frames."""
+    """Draw the run that `occlude_frames` hides.
+
+    Args:
+        frames: The clip's length.
+        share: As for `occlude_frames`.
+        generator: The source of the draw.
+
+    Returns:
+        The frames of the run.
+    """
     span = min(frames, 100)
     length = round(share * span)
     start = int(generator.integers(span - length + 1))
@@ -31,17 +49,47 @@ def draw_frames(frames: int, share: float, generator: np.random.Generator) -> sl
 
 
 def occlude_part(clip: Clip, names: str | Sequence[str]) -> Clip:
-    """Hide the named parts or joints throughout, on every body."""
+    """Hide some parts or joints in every frame, on every body (Table VI).
+
+    Args:
+        clip: The clip, which is left as it is.
+        names: Parts such as "right arm" or "two legs", or joints such as "head".
+
+    Returns:
+        A new clip, with NaN for the hidden joints.
+
+    Examples:
+        >>> import ragcn
+        >>> clip = ragcn.load_dataset("demo").test.first("wave")
+        >>> int(occlude_part(clip, "right arm").present[0].sum())
+        19
+    """
     return _hide(clip, np.s_[:, :, clip.skeleton.indices(names)])
 
 
 def occlude_block(clip: Clip, level: float) -> Clip:
-    """Hide all that lies below `block_height`."""
+    """Hide all that lies below a horizontal line, as a desk would (Table VII).
+
+    Args:
+        clip: The clip, which is left as it is.
+        level: 1 to 5 hide the lowest (level + 2) / 8 of the body's height, and 0 hides nothing.
+
+    Returns:
+        A new clip, with NaN for the hidden joints.
+    """
     return _hide(clip, clip.upright[..., 1] < block_height(clip, level))
 
 
 def block_height(clip: Clip, level: float) -> float:
-    """The upright y of the occluding edge: levels 1 to 5 cover (level + 2) / 8 of the body's height, 0 nothing."""
+    """Find the line that `occlude_block` hides everything below.
+
+    Args:
+        clip: The clip before occlusion.
+        level: As for `occlude_block`.
+
+    Returns:
+        Its upright y, in the clip's units. It is minus infinity at level 0.
+    """
     check_range("block level", level, 6)
     heights = clip.upright[..., 1][clip.present.any(axis=(1, 2))]
     if not level or not heights.size:
@@ -51,13 +99,32 @@ def block_height(clip: Clip, level: float) -> float:
 
 
 def occlude_random(clip: Clip, probability: float, seed: int | np.random.Generator = 0) -> Clip:
-    """Hide each joint in each frame with this probability."""
+    """Hide joints at random (Table VIII).
+
+    Args:
+        clip: The clip, which is left as it is.
+        probability: That of hiding each joint in each frame.
+        seed: Decides the draws, together with the clip's positions.
+
+    Returns:
+        A new clip, with NaN for the hidden joints.
+    """
     hidden = _draw_joints(clip, probability, _generator(clip, seed))
     return _hide(clip, hidden.repeat(clip.positions.shape[-1]).reshape(clip.positions.shape))
 
 
 def jitter(clip: Clip, probability: float, sigma: float = 0.1, seed: int | np.random.Generator = 0) -> Clip:
-    """Move each joint in each frame, with this probability, by Gaussian noise of `sigma` metres."""
+    """Move joints at random, by Gaussian noise (Tables IX and X).
+
+    Args:
+        clip: The clip, which is left as it is.
+        probability: That of moving each joint in each frame.
+        sigma: The noise's standard deviation on each axis, in metres. See `units_per_metre`.
+        seed: Decides the draws, together with the clip's positions.
+
+    Returns:
+        A new clip.
+    """
     check_range("sigma", sigma, 10)
     generator = _generator(clip, seed)
     moved = np.flatnonzero(_draw_joints(clip, probability, generator))
@@ -71,12 +138,26 @@ def jitter(clip: Clip, probability: float, sigma: float = 0.1, seed: int | np.ra
 
 
 def units_per_metre(clip: Clip) -> float:
-    """1 for 3D clips of human size in metres. In any other unit, the body's longest side counts as 1.7 m."""
+    """Estimate how long a metre is in a clip's units.
+
+    Args:
+        clip: Any clip.
+
+    Returns:
+        1 for a 3D clip whose body measures 0.5 to 3 units. For any other, the body's longest side counts as 1.7 m.
+    """
     return metre_in(clip.positions)
 
 
 def metre_in(positions: Positions) -> float:
-    """`units_per_metre`, from a clip's positions alone."""
+    """`units_per_metre`, from a clip's positions alone.
+
+    Args:
+        positions: (frame, body, joint, coord), with NaN for missing joints.
+
+    Returns:
+        The length of a metre.
+    """
     by_joint = np.ascontiguousarray(positions.T)  # its long rows are far quicker to reduce
     sizes = (np.fmax.reduce(by_joint, axis=1) - np.fmin.reduce(by_joint, axis=1)).max(axis=0)
     sizes = np.sort(sizes[sizes > 0])
@@ -97,7 +178,18 @@ KINDS: dict[str, tuple[str, Sequence[Any]]] = {
 
 @dataclass(frozen=True)
 class Condition:
-    """A degradation by name, such as `Condition("random", 0.3)` or `Condition("part", "right arm")`."""
+    """A degradation by name. Call it on a clip, or pass it to `ragcn.evaluate`.
+
+    Args:
+        kind: "frame", "part", "block", "random", "jitter 0.1" or "jitter 0.05". A jitter's number is its sigma.
+        level: A share of frames, the name of a part, a block level, or a probability.
+
+    Examples:
+        >>> import ragcn
+        >>> clip = ragcn.load_dataset("demo").test.first("wave")
+        >>> bool(Condition("random", 0.3)(clip).present.all())
+        False
+    """
 
     kind: str
     level: Any
@@ -106,6 +198,15 @@ class Condition:
         check_choice("degradation", self.kind, KINDS)
 
     def __call__(self, clip: Clip, seed: int = 0) -> Clip:
+        """Degrade a clip.
+
+        Args:
+            clip: The clip, which is left as it is.
+            seed: Decides the draws, together with the clip's positions.
+
+        Returns:
+            A new clip.
+        """
         match self.kind.split():
             case ["frame"]:
                 return occlude_frames(clip, self.level, seed)
@@ -120,12 +221,26 @@ class Condition:
 
 
 def parts_of(skeleton: Skeleton) -> list[str]:
-    """The paper's five parts where the skeleton has them, else its own."""
+    """List the parts that the part occlusions hide.
+
+    Args:
+        skeleton: A layout.
+
+    Returns:
+        The names of the paper's five parts where the layout has them, or else of its own parts.
+    """
     return [part for part in PARTS if part in skeleton.groups] or list(skeleton.parts)
 
 
 def suite(skeleton: Skeleton) -> list[Condition]:
-    """Every condition of Tables V-X."""
+    """List every condition of Tables V to X.
+
+    Args:
+        skeleton: The layout of the clips, which decides the parts.
+
+    Returns:
+        The conditions, in the order of the tables.
+    """
     levels = {kind: levels for kind, (_, levels) in KINDS.items()} | {"part": parts_of(skeleton)}
     return [Condition(kind, level) for kind in KINDS for level in levels[kind]]
 

@@ -14,7 +14,14 @@ _JUPYTER_DEFAULTS = Path(__file__).parent / "jupyter"  # no pop-up about Jupyter
 
 
 def copy_notebooks(folder: Path) -> Path:
-    """Put the notebooks that `folder` lacks into it, leave those it has alone, and return the quickstart."""
+    """Copy the notebooks that a folder lacks, and leave those that it has alone.
+
+    Args:
+        folder: Where they go.
+
+    Returns:
+        The path of the quickstart.
+    """
     notebooks = sorted(bundled("notebooks").glob("*.ipynb"))
     for notebook in notebooks:
         if not (folder / notebook.name).exists():

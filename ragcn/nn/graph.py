@@ -12,7 +12,15 @@ ALPHA = 1e-4
 
 
 def normalized_adjacency(skeleton: Skeleton, max_distance: int) -> Float[Tensor, "distance joint joint"]:
-    """Λ^-1/2 A Λ^-1/2 for each graph distance (Eq. 2)."""
+    """Build the matrices of Eq. 2.
+
+    Args:
+        skeleton: The layout.
+        max_distance: D, the reach of a graph convolution in bones.
+
+    Returns:
+        Λ^-1/2 A Λ^-1/2 for each graph distance from 0 to D.
+    """
     rings = np.stack([skeleton.hops == distance for distance in range(max_distance + 1)])
     scale = (rings.sum(axis=2) + ALPHA) ** -0.5
     return torch.tensor(scale[:, :, None] * rings * scale[:, None, :], dtype=torch.float32)

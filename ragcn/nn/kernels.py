@@ -14,7 +14,15 @@ _ONEDNN_FROM = 4_000_000  # multiplications; below this, its overhead does
 def mix_joints(
     edges: Float[Tensor, "target joint"], poses: Float[Tensor, "pose joint channel"]
 ) -> Float[Tensor, "pose target channel"]:
-    """`edges @ poses`, where most edges are zero."""
+    """Gather each joint's neighbours.
+
+    Args:
+        edges: Their weights, most of which are zero.
+        poses: The activations.
+
+    Returns:
+        `edges @ poses`.
+    """
     if poses.is_cpu and poses.numel() >= _SPARSE_FROM:
         return _SparseProduct.apply(edges, poses)
     return torch.bmm(edges.expand(len(poses), -1, -1), poses)
@@ -48,6 +56,16 @@ class _SparseProduct(torch.autograd.Function):
 def mix_channels(
     x: Float[Tensor, "row input frame joint"], weight: Float[Tensor, "output input"], bias: Tensor | None = None
 ) -> Float[Tensor, "row output frame joint"]:
+    """Apply a 1x1 convolution.
+
+    Args:
+        x: The activations.
+        weight: The matrix that each cell's channels are multiplied by.
+        bias: Added to each cell.
+
+    Returns:
+        The new activations, channels-last.
+    """
     large = x.numel() * len(weight) >= _ONEDNN_FROM
     if large and x.is_cpu and x.dtype == torch.float32 and torch.backends.mkldnn.is_available():
         # A dilation changes nothing in a 1x1 kernel, but sends it to oneDNN: on AMD, twice as fast as MKL's product.
@@ -56,6 +74,8 @@ def mix_channels(
 
 
 class Pointwise(nn.Conv2d):
+    """A 1x1 convolution that runs through `mix_channels`."""
+
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs, 1)
 

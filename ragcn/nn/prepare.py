@@ -26,6 +26,7 @@ from ragcn.nn.resampling import bridge_clip, covering_matrix, nearest_frames, re
 
 
 def existing_bodies(present: Bool[Tensor, "clip frame body joint"]) -> Bool[Tensor, "clip body"]:
+    """Which bodies have a joint in some frame."""
     exists = present.any(dim=3).any(dim=1)
     exists[:, 0] |= ~exists.any(dim=1)  # a wholly hidden clip still gets a prediction
     return exists
@@ -41,9 +42,11 @@ class Batch:
     extent: int  # all later frames are padding
 
     def to(self, device: torch.device) -> "Batch":
+        """This batch on a device."""
         return self._map(lambda tensor: send(tensor, device))
 
     def pin_memory(self) -> "Batch":
+        """This batch in memory that a GPU can copy from without waiting."""
         return self._map(Tensor.pin_memory)
 
     def _map(self, change: Callable[[Tensor], Tensor]) -> "Batch":
@@ -51,23 +54,36 @@ class Batch:
 
     @staticmethod
     def of(positions: Tensor, present: Tensor, extent: int) -> "Batch":
+        """Make a batch from tensors.
+
+        Args:
+            positions: The prepared positions.
+            present: Which cells hold a joint. On a GPU, reading this would wait for the device.
+            extent: The frames that the longest clip fills.
+
+        Returns:
+            The batch.
+        """
         # Whole steps cost little more, and each new length makes a CPU compile its convolutions anew.
         extent += -extent % FRAMES_PER_STEP
         return Batch(positions, present, existing_bodies(present).flatten().nonzero()[:, 0], extent)
 
     @staticmethod
     def collate(prepared: Sequence["Prepared"]) -> "Batch":
-        frames, _, joints = prepared[0]._present.shape
-        bodies = max(each._present.shape[1] for each in prepared)
-        positions = np.zeros((len(prepared), frames, bodies, joints, len(prepared[0]._origin)), np.float32)
-        present = np.zeros(positions.shape[:-1], bool)
+        """Stack prepared clips, padded to the most bodies that any has.
+
+        Args:
+            prepared: From `model.prepare(clip)`.
+
+        Returns:
+            The batch, on the CPU.
+        """
+        frames, _, joints = prepared[0].present.shape
+        shape = (len(prepared), frames, max(each.present.shape[1] for each in prepared), joints)
+        positions, present = np.zeros((*shape, len(prepared[0].origin)), np.float32), np.zeros(shape, bool)
         for index, each in enumerate(prepared):
-            positions[index, : each.extent, : each.bodies] = each._route(each._positions[None], np.asarray)[0]
-            present[index, :, : each._present.shape[1]] = each._present
-        positions.reshape(-1, positions.shape[-1])[np.flatnonzero(~present)] = 0
-        for index, each in enumerate(prepared):
-            if each._hidden is not None:
-                positions[index, :, : each._hidden.shape[1]] += each._hidden
+            own = each.positions()
+            positions[index, :, : own.shape[1]], present[index, :, : own.shape[1]] = own, each.present.numpy()
         return Batch.of(torch.from_numpy(positions), torch.from_numpy(present), max(each.extent for each in prepared))
 
 
@@ -153,6 +169,13 @@ class Prepared:
         for slots in self.repair.slots[::-1]:  # a body that holds two people in turn takes the first one's
             own[slots] = pose
         return own
+
+    def positions(self) -> Positions:
+        """The network's input for the clip itself: `transform(raw)` without gradients, and quicker."""
+        positions = np.zeros((*self._present.shape, len(self._origin)), np.float32)
+        positions[: self.extent, : self.bodies] = self._route(self._positions[None], np.asarray)[0]
+        positions *= self._present[..., None]
+        return positions if self._hidden is None else positions + self._hidden
 
     def transform(
         self, raw: Float[Tensor, "n own_frame own_body joint coord"]

@@ -27,11 +27,28 @@ class ReferenceBody:
 
     @staticmethod
     def neutral(skeleton: Skeleton, coords: int) -> "ReferenceBody":
+        """Make the body of an untrained model.
+
+        Args:
+            skeleton: The layout.
+            coords: 2 or 3.
+
+        Returns:
+            A body with every joint at its centre, and bones of length 1.
+        """
         pose = np.zeros((len(skeleton.joints), coords), np.float32)
         return ReferenceBody(pose, np.ones(len(skeleton.bones), np.float32))
 
     @staticmethod
     def fit(clips: Sequence[Clip]) -> "ReferenceBody":
+        """Find the typical body of some clips.
+
+        Args:
+            clips: Training clips on one layout.
+
+        Returns:
+            Their mean pose and bone lengths, and their median size.
+        """
         skeleton = clips[0].skeleton
         neutral = ReferenceBody.neutral(skeleton, clips[0].positions.shape[-1])
         poses, lengths, sizes = [], [], []
@@ -52,12 +69,28 @@ class ReferenceBody:
         return ReferenceBody(pose, bone_lengths, float(np.median(sizes)))
 
     def locate(self, positions: Positions, skeleton: Skeleton) -> tuple[NDArray[np.float32], float]:
-        """Where the bodies' centre joint lies on average, and their size in the clip's own units."""
+        """Find where a clip is centred, and how large its bodies are.
+
+        Args:
+            positions: Upright (frame, body, joint, coord), with NaN for missing joints.
+            skeleton: The layout.
+
+        Returns:
+            The centre joint's mean position and the length of a typical bone, both in the clip's units.
+        """
         origins, sizes = self.locate_each(Reel.of([positions]), skeleton)
         return origins[:, 0], float(sizes[0])
 
     def locate_each(self, reel: Reel, skeleton: Skeleton) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """`locate` for every clip of a reel, as (coord, clip) origins and (clip,) sizes."""
+        """Do what `locate` does, for many clips at once.
+
+        Args:
+            reel: The upright clips.
+            skeleton: The layout.
+
+        Returns:
+            (coord, clip) origins and (clip,) sizes.
+        """
         positions = np.ascontiguousarray(reel.positions)
         ratios = (
             _bone_lengths(positions, skeleton) / np.where(self.bone_lengths > 0, self.bone_lengths, np.inf)[:, None]

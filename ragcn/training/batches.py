@@ -30,6 +30,7 @@ class Step:
     indices: Int[Tensor, " clip"]
 
     def to(self, device: torch.device) -> "Step":
+        """This step on a device."""
         return Step(self.batch.to(device), *(send(each, device) for each in (self.labels, self.masked, self.indices)))
 
     def pin_memory(self) -> "Step":

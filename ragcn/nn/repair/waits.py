@@ -12,7 +12,7 @@ _STILL = (0.2, 0.1)
 _MOVING = (0.5, 0.2)
 _LONG_SECONDS = 1.0
 _LONG_ABSENCE_SECONDS = 2.0
-_MARGIN = 0.12  # of the movement's length: the rest that a well-cut clip has at each end
+_MARGIN = 0.06  # of the movement's length, kept at each end so that its slow start and finish stay
 
 
 def without_waits(positions: Positions, reach: float, fps: float) -> range:
