@@ -51,7 +51,7 @@ def _activation(model: RAGCN, clips: Clips) -> list[_Row]:
     """What the streams activate in the run that decides, averaged over the clips."""
     rows: list[_Row] = []
     for start in range(0, len(clips), _EXPLAINED_AT_ONCE):
-        for cam in explain(model, clips[start : start + _EXPLAINED_AT_ONCE]):
+        for cam in explain(model, clips[start : start + _EXPLAINED_AT_ONCE], progress=False):
             assert cam.streams is not None
             active = cam.activated().to_numpy()[:, cam.clip.present]
             for index, own in enumerate(active[1:], start=1):
