@@ -134,21 +134,6 @@ def choose_precision(name: str, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
-def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
-    """Copy a tensor to a device, without waiting for the copy where that is safe.
-
-    Only CUDA keeps the source alive until the copy is done. On MPS, it could be freed first.
-
-    Args:
-        tensor: The tensor to copy.
-        device: Where to.
-
-    Returns:
-        The tensor on that device.
-    """
-    return tensor.to(device, non_blocking=device.type == "cuda")
-
-
 @dataclass(frozen=True)
 class Hardware:
     """Where one process of a training run computes, and which of how many `processes` it is."""

@@ -17,12 +17,12 @@ from ragcn.core.clip import Clip, Positions, as_version_1
 from ragcn.core.config import FRAMES_PER_STEP, Config
 from ragcn.core.errors import RagcnError
 from ragcn.core.skeleton import Skeleton
-from ragcn.devices import send
 from ragcn.nn.hidden_joints import hidden_positions
 from ragcn.nn.reel import zero_for_nan
 from ragcn.nn.reference import ReferenceBody
 from ragcn.nn.repair import Repair, find_repair
 from ragcn.nn.resampling import bridge_clip, covering_matrix, nearest_frames, resampling_matrix
+from ragcn.nn.transfer import send
 
 
 def existing_bodies(present: Bool[Tensor, "clip frame body joint"]) -> Bool[Tensor, "clip body"]:

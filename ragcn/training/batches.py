@@ -11,10 +11,11 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from ragcn.core.clip import Clip, Positions
-from ragcn.devices import Hardware, send
+from ragcn.devices import Hardware
 from ragcn.nn.prepare import Batch, Intake, extent_of
 from ragcn.nn.reel import Reel, zero_for_nan
 from ragcn.nn.resampling import bridge_gaps, nearest_frames, resampling_matrix
+from ragcn.nn.transfer import send
 from ragcn.training.augment import augment
 
 _HELD_BYTES = 2**28  # of clips that each process keeps, rather than read again in every epoch
