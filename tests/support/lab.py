@@ -107,6 +107,7 @@ class Notebook:
         while not self.value(f"bool({expression})"):
             if time.monotonic() > deadline:
                 raise TimeoutError(f"Still false in the kernel: {expression}")
+            time.sleep(0.05)
 
     def theme(self, name: str) -> None:
         """ "Light" or "Dark"."""

@@ -14,12 +14,8 @@ export default {
       const remove = await widget.render({ model: state, el: area });
       area.classList.add("ragcn-started");
       const outermost = el.closest(".ragcn-live") ?? el.closest(".ragcn-dashboard") ?? el.parentElement;
-      keepKeys(outermost);
-      const unwatch = watchKernel(state, () => sayStopped(outermost));
-      return () => {
-        unwatch();
-        remove();
-      };
+      const cleanups = [remove, keepKeys(outermost), watchKernel(state, () => sayStopped(outermost))];
+      return () => cleanups.forEach((cleanup) => cleanup());
     } catch (error) {
       el.replaceChildren(element("div", "notice", `This could not be drawn (${error.message}). Run the cell again.`));
       throw error;
@@ -35,12 +31,16 @@ async function importWidget(source) {
 }
 
 // To Jupyter, "a" adds a cell and "d d" deletes one. It still gets Ctrl-S, Shift-Enter and the like.
+// Notebook 7 takes keys on their way down from the document, so the choice is made earlier still, on the window.
 function keepKeys(root) {
-  root.tabIndex = -1;
-  root.onkeydown = (event) => {
+  const choose = (event) => {
     const forJupyter = event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key === "Enter");
-    if (!forJupyter) event.stopPropagation();
+    // The mark counts only on the focused element itself.
+    if (root.contains(event.target)) event.target.toggleAttribute("data-lm-suppress-shortcuts", !forJupyter);
   };
+  root.tabIndex = -1;
+  addEventListener("keydown", choose, true);
+  return () => removeEventListener("keydown", choose, true);
 }
 
 // The widget manager reports a restart. Only the kernel's own connection reports a crash or a shutdown.

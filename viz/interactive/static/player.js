@@ -143,6 +143,7 @@ export function createPlayer(container, model, ask) {
     player.focus();
     commit(); // so that Save knows which frame is playing
   });
+  listen("click", (event) => event.target.closest(".ragcn-for-chip, .ragcn-panel button") && player.focus()); // by key
   const scheme = matchMedia("(prefers-color-scheme: dark)");
   const themes = new MutationObserver(repaint); // notebooks name their theme on the body
   const resizes = new ResizeObserver(player.redraw);

@@ -28,7 +28,7 @@ export function pose(scene, row, frame, { project, scale }, withTrails) {
     floor: path(scene.floor.map((line) => line.map((end) => project(...end)))),
     shadow: path(scene.flat ? [] : bones.map((bone) => bone.map((end) => end.shadow))),
     trails: withTrails ? trailsOf(scene, row, frame, project) : [],
-    unit: clamp(scale / 75, 1.4, 5.5) * clamp(Math.sqrt(30 / scene.joints.length), 0.4, 1),
+    unit: clamp(scale / 75, 1.4, 4.6) * clamp(Math.sqrt(30 / scene.joints.length), 0.4, 1),
   };
 }
 
