@@ -17,6 +17,7 @@ from ragcn.core.motion import resampled
 
 FAULTS = ["still pose", "idle part", "time order", "clip length", "label", "duplicate"]
 CLASSES = ["drink", "phone call", "throw", "punch", "kick", "squat"]
+RAISED = ["left wrist", "left hand", "left hand tip", "left thumb"]
 
 
 def dataset(demo, train, test):
@@ -46,16 +47,16 @@ def flagged(audit, check):
     return audit.findings.query("flagged and check == @check")["where"].tolist()
 
 
-def with_raised_foot(clip):
+def with_raised_hand(clip):
     raised = copied(clip)
-    raised.positions[:, :, clip.skeleton.indices(["left ankle", "left foot"]), 1] += 0.2
+    raised.positions[:, :, clip.skeleton.indices(RAISED), 1] += 0.2
     return raised
 
 
 def with_shortcuts(clips):
-    """Drinks, and the same drinks under two other labels, which only a raised foot and a tremor give away."""
+    """Drinks, and the same drinks under two other labels, which only a raised hand and a tremor give away."""
     for drink in clips.of_class("drink"):
-        raised, trembling = with_raised_foot(copied(drink, label="phone call")), copied(drink, label="punch")
+        raised, trembling = with_raised_hand(copied(drink, label="phone call")), copied(drink, label="punch")
         beat = 0.04 * np.sin(np.linspace(0, 6 * np.pi, drink.frames))
         trembling.positions[:, :, drink.skeleton.indices(["right ankle", "right foot"]), 1] += beat[:, None, None]
         yield from (drink, raised, trembling)
@@ -87,19 +88,20 @@ def test_an_honest_model_on_clean_data_has_no_fault(honest_audit):
 
 def test_learnt_shortcuts_are_named(clean):
     planted = dataset(clean, with_shortcuts(clean.train), with_shortcuts(clean.test))
-    audit = audited(trained(planted, epochs=30, augment=False, width=8, frames=16, learning_rate=0.03), planted)
+    audit = audited(trained(planted, epochs=40, augment=False, width=8, batch_size=12), planted)
     assert audit.accuracy > 0.75, "the model must have learnt them"
-    (pose,) = flagged(audit, "still pose")
-    assert re.fullmatch("phone call: left (ankle|foot), left (ankle|foot)", pose)
-    assert audit.tables["still pose"].loc["phone call", "left foot"] == pytest.approx(20, abs=2)
+    named = dict(where.split(": ") for where in flagged(audit, "still pose"))
+    assert "phone call" in named and named.keys() <= {"opening pose", "phone call"}
+    assert all(set(joints.split(", ")) == set(RAISED) for joints in named.values())
+    assert audit.tables["still pose"].loc["phone call", "left hand"] == pytest.approx(20, abs=2)
     idle = " ".join(flagged(audit, "idle part"))
-    assert re.search(r"right leg \(right (foot|ankle)", idle) and "arm" not in idle
+    assert re.search(r"right leg \(right (foot|ankle)", idle) and "left leg" not in idle
 
 
 def test_a_shortcut_that_the_model_never_learnt_is_told_but_not_flagged(clean, honest):
-    audit = audited(honest, changed(clean, lambda clip: with_raised_foot(clip) if clip.label == "punch" else clip))
+    audit = audited(honest, changed(clean, lambda clip: with_raised_hand(clip) if clip.label == "kick" else clip))
     assert flagged(audit, "still pose") == flagged(audit, "idle part") == []
-    assert audit.findings["where"].str.match("punch: left (ankle|foot)").any()
+    assert audit.findings["where"].str.match("kick: left (wrist|hand|thumb)").any()
 
 
 def test_a_wrapped_network_that_only_measures_travel_ignores_time_and_needs_the_limb(clean):
@@ -145,7 +147,7 @@ def test_faults_of_the_data_are_named(spoilt):
         "noisy",
         "trimmed and resampled",
     ]
-    assert flagged(spoilt, "clip length") == ["kick"]
+    assert flagged(spoilt, "clip length") == ["all classes", "kick"]
     assert flagged(spoilt, "subject") == ["subject 12"]
 
 

@@ -105,7 +105,7 @@ def test_a_lasso_and_a_click_select_clips_in_jupyterlab(study, tmp_path):
             if step == 0:
                 page.mouse.down()
         page.mouse.up()
-        expect(page.locator(".ragcn-clips option")).to_have_count((places["x"] > edge).sum())
+        expect(page.locator(".ragcn-clips option")).to_have_count(int((places["x"] > edge).sum()))
 
         kick = study.classes.index("kick")
         page.mouse.move(*page.evaluate(_PIXEL, [kick, kick, "2"]), steps=3)

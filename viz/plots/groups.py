@@ -41,6 +41,7 @@ def mean_evidence(means: pd.DataFrame, *, columns: int = 2) -> theme.PrintFigure
     limit = float(np.nanmax(np.abs(means.to_numpy()))) or 1.0
     cells(sheet, means, theme.DIVERGING, Normalize(-limit, limit))
     sheet.legend([], (_scale_name(means.attrs), theme.DIVERGING, Normalize(-limit, limit)))
+    _warn_of_sums(sheet, means.attrs)
     return theme.record(sheet.finish(), **theme.recorded(means))
 
 
@@ -88,6 +89,7 @@ def contrast(
     _intervals(sheet, phases, left, charts, "phase of the action")
     sheet.y = min(sheet.y, bottom)
     sheet.footnote(facts["note"], theme.WARNING if joints["low"].isna().all() else theme.MUTED)
+    _warn_of_sums(sheet, facts)
     return theme.record(sheet.finish(), **theme.recorded(joints))
 
 
@@ -123,6 +125,12 @@ def _intervals(sheet: PageLayout, table: pd.DataFrame, left: float, width: float
     axes.scatter(table["difference"], places, 13, faces, edgecolors=theme.INK, linewidths=0.8, zorder=3)
     axes.locator_params("x", nbins=5)
     sheet.y -= LINE + 0.12
+
+
+def _warn_of_sums(sheet: PageLayout, facts: Mapping[Any, Any]) -> None:
+    if facts["missed_sum"]:
+        clips = _counted(facts["missed_sum"], "clip")
+        sheet.footnote(f"The scores of {clips} in the study miss their sum by over 5%.", theme.WARNING)
 
 
 def _scale_name(facts: Mapping[Any, Any]) -> str:

@@ -2,13 +2,16 @@
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import r2_score
 from sklearn.naive_bayes import GaussianNB
 
 from ragcn import edit
 from ragcn.analysis.checks.case import Case, Finding, Result
 
 _UNHARMED = 0.9  # of the model's lead over chance
-_ALL_LENGTHS, _ONE_LENGTH = 0.5, 0.8
+_ALL_LENGTHS = 0.5  # of the way from chance to perfect
+_ONE_LENGTH = 0.8  # one class's recall and precision
+_EXPLAINED = 0.8  # of the variance of lengths, which catches a few lengths that several classes share
 
 
 def check_order(case: Case) -> Result:
@@ -50,13 +53,15 @@ def check_length(case: Case) -> Result:
     guessed = guesser.fit(lengths[:, None], case.train_labels).predict(np.log(tested)[:, None])
     recalls = pd.Series(guessed == case.test_labels).groupby(case.test_labels).mean()
     value, chance = recalls.mean(), 1 / len(recalls)
+    explained = max(r2_score(np.log(tested), case.class_medians(lengths)[case.test_labels]), 0)
+    telling = value > chance + _ALL_LENGTHS * (1 - chance) or (explained >= _EXPLAINED and value > chance)
     follows = _at_other_lengths(case, trained)
     sentence = (
         f"Guessing from length alone is right on {value:.0%} of a class's test clips on average, where chance is "
-        f"{chance:.0%}. Played at the length of a random training clip, the model is right on {follows.mean():.0%} "
-        f"of clips, against {case.correct.mean():.0%}."
+        f"{chance:.0%}. The class accounts for {explained:.0%} of the variation in length. Played at the length of a "
+        f"random training clip, the model is right on {follows.mean():.0%} of clips, against {case.correct.mean():.0%}."
     )
-    findings = [Finding("all classes", value, chance, bool(value > chance + _ALL_LENGTHS * (1 - chance)), sentence)]
+    findings = [Finding("all classes", value, chance, bool(telling), sentence)]
     for label, recall in zip(recalls.index, recalls, strict=True):
         picked = guessed == label
         if recall >= _ONE_LENGTH and (case.test_labels[picked] == label).mean() >= _ONE_LENGTH and picked.sum() > 2:
