@@ -124,7 +124,8 @@ class Race:
             np.testing.assert_allclose(found.logit - found.baseline_logit, change, atol=1e-3)
             errors.append(found.convergence_error)
 
-        self.report(f"Integrated Gradients, {STEPS} steps", *self.seconds(dense, ours, rounds=1))
+        baseline, fast = self.seconds(dense, ours, rounds=1)
+        self.report(f"Integrated Gradients, {STEPS} steps", baseline, fast)
         print(f"  the scores miss the change in the logit by {errors[0]:.1%} (dense) and {errors[1]:.1%} (this)")
 
     def training(self, half: Hardware | None) -> None:

@@ -6,6 +6,7 @@ python -m benchmarks.repairs [MODEL] [DATASET] [SPLIT] [EVERY]
 import copy
 import sys
 import warnings
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ def main(model_name: str = "utd-mhad-3s", dataset: str = "utd-mhad", split: str 
     model = ragcn.load_model(model_name)
     clips = list(getattr(ragcn.load_dataset(dataset), split)[:: int(every)])
     labels = np.array([clip.label for clip in clips])
-    conditions = {"clean": lambda clip: clip, **FAULTS}
+    conditions: dict[str, Any] = {"clean": lambda clip: clip, **FAULTS}
     for kind, level in (("jitter 0.1", 0.1), ("random", 0.6), ("frame", 0.5), ("part", "right arm"), ("block", 4)):
         conditions[f"{kind} {level}"] = degrade.Condition(kind, level)
     print(f"{model.name} on {len(clips)} {split} clips of {dataset}")

@@ -203,7 +203,7 @@ class Prepared:
         x = x * constant(self._present)[..., None]
         return x if self._hidden is None else x + constant(self._hidden)
 
-    def _route(self, repaired: Any, constant: Callable[[np.ndarray], Any]) -> Any:
+    def _route(self, repaired: Any, constant: Callable[[Any], Any]) -> Any:
         """Takes tensors, which carry gradients, or arrays, which are several times as quick."""
         count, frames, bodies, joints, coords = repaired.shape
         x = repaired.reshape(count, frames, -1) - constant(self._origin[None].repeat(bodies * joints, axis=0).ravel())
@@ -259,7 +259,8 @@ class Prepared:
             Scores whose mean is that of `values` over the `extent` frames and the `bodies` that the clip fills.
         """
         scores = self._on_kept_frames(values)
-        emptied = ~self.repaired.present if gaps else self.repair and self.repair.wild
+        wild = None if self.repair is None else self.repair.wild
+        emptied = ~self.repaired.present if gaps else wild
         if self._bridges is not None and emptied is not None:
             self._bridges.hand_back(scores.view(-1, emptied.size), emptied.ravel())
         if self.repair is not None:

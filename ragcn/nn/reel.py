@@ -68,10 +68,10 @@ def track_means(reel: Reel, values: NDArray[np.float32]) -> NDArray[np.float32]:
     """The mean of (..., pose) values over each track, without NaN, and NaN where there is nothing else."""
     missing = np.isnan(values)
     if not missing.any():
-        return np.add.reduceat(values, reel.starts, axis=-1) / reel.lengths.astype(np.float32)
+        return np.divide(np.add.reduceat(values, reel.starts, axis=-1), reel.lengths, dtype=np.float32)
     counts = np.add.reduceat((~missing).astype(np.float32), reel.starts, axis=-1)
     counts[counts == 0] = np.nan
-    return np.add.reduceat(zero_for_nan(values), reel.starts, axis=-1) / counts
+    return np.divide(np.add.reduceat(zero_for_nan(values), reel.starts, axis=-1), counts, dtype=np.float32)
 
 
 def zero_for_nan(values: NDArray[np.float32]) -> NDArray[np.float32]:

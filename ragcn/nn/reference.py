@@ -112,7 +112,7 @@ def _bone_lengths(positions: NDArray[np.float32], skeleton: Skeleton) -> NDArray
     return np.sqrt(np.einsum("cbp,cbp->bp", bones, bones))
 
 
-def _median_of_positive(values: NDArray[np.float32]) -> float:
+def _median_of_positive(values: NDArray[np.floating]) -> float:
     positive = values[values > 0]
     positive.sort()
     return positive[len(positive) // 2] if positive.size else 0.0

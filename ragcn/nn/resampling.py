@@ -55,9 +55,8 @@ def bridge_gaps(observed: NDArray[np.bool_], lengths: NDArray[np.intp]) -> Bridg
     settled = (observed | never.repeat(lengths, axis=1)).ravel()
     missing = np.flatnonzero(~settled)
     # Each gap is a run of consecutive cells that stops at the end of its track.
-    opens_track = np.zeros(observed.shape, bool)
-    opens_track[:, starts] = True
-    opens_track = np.append(opens_track, True)
+    opens_track = np.zeros(observed.size + 1, bool)
+    opens_track[:-1].reshape(observed.shape)[:, starts] = opens_track[-1] = True
     opens_gap = opens_track[missing]
     opens_gap[1:] |= np.diff(missing) > 1
     gaps = np.flatnonzero(opens_gap | (missing == missing[:1]))

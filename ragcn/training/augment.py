@@ -98,7 +98,7 @@ def _degrade(clip: NDArray[np.float32], skeleton: Skeleton, generator: np.random
         clip[..., degrade.draw_frames(cells[-1], generator.uniform(0.1, 0.45), generator)] = np.nan
     if generator.random() < 0.15:
         hidden = generator.random(cells, np.float32) < generator.uniform(0, 0.7)
-        clip += np.float32([0, np.nan]).take(hidden)
+        clip += np.array([0, np.nan], np.float32).take(hidden)
     if generator.random() < 0.4:
         parts = degrade.parts_of(skeleton)
         clip[:, skeleton.groups[parts[generator.integers(len(parts))]]] = np.nan

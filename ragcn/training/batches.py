@@ -36,7 +36,7 @@ class Step:
 
     def pin_memory(self) -> "Step":
         """PyTorch's loader calls this, so that copies to a GPU need no waiting."""
-        return Step(*(each.pin_memory() for each in (self.batch, self.labels, self.masked, self.indices)))
+        return Step(self.batch.pin_memory(), *(each.pin_memory() for each in (self.labels, self.masked, self.indices)))
 
 
 class Feed:

@@ -33,7 +33,7 @@ class _Person:
 
 def follow_people(positions: Positions, reach: float, fps: float) -> NDArray[np.intp]:
     """(frame, person): the body slot that holds each person, or ABSENT."""
-    there = ~np.isnan(positions[..., 0]).all(axis=2)
+    there = np.logical_not(np.isnan(positions[..., 0]).all(axis=2))
     frames, bodies = there.shape
     if bodies == 1:
         return np.where(there, 0, ABSENT)

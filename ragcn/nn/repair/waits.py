@@ -30,7 +30,7 @@ def without_waits(positions: Positions, reach: float, fps: float) -> range:
 
 def _wait(positions: Positions, reach: float, fps: float) -> tuple[int, bool]:
     """The frames before any joint leaves its opening position, and whether that is long."""
-    there = ~np.isnan(positions[..., 0]).all(axis=(1, 2))
+    there = np.logical_not(np.isnan(positions[..., 0]).all(axis=(1, 2)))
     absent = int(there.argmax())
     block = max(1, round(_BLOCK_SECONDS * fps))
     blocks = (len(positions) - absent) // block
