@@ -16,7 +16,7 @@ from viz.interactive.assets import script, stylesheet
 from viz.interactive.player.look import Look
 from viz.interactive.player.payload import payload
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _PAGE = """<!doctype html>
 <html lang="en" style="color-scheme: light dark">

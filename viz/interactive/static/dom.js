@@ -36,7 +36,7 @@ export function whenOnPage(target) {
     const observer = new ResizeObserver(() => {
       if (!target.clientWidth) return;
       observer.disconnect();
-      resolve();
+      setTimeout(resolve); // an observer must not resize anything itself
     });
     observer.observe(target);
   });
