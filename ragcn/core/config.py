@@ -27,7 +27,8 @@ PAPERS_MASKS: dict[str, Any] = {
 RECIPES: dict[str, dict[str, Any]] = {
     "default": {},
     # Our network and optimiser under the conditions of Tables V-X: clean training clips and open gaps.
-    "paper-protocol": {"fill_gaps": False, "repair": False, "train_degraded": False},
+    # With no other degradation to learn from, later streams can bear twice as many masks.
+    "paper-protocol": {"fill_gaps": False, "repair": False, "train_degraded": False, "masked_share": 0.7},
     # Section IV-B as printed.
     "paper": {
         **PAPERS_MASKS,
@@ -121,7 +122,7 @@ class Config:
     finetune_rate_share: float = _setting(0.3, "Peak learning rate of fine-tuning, as a share of that", 0, 100)
     weight_decay: float = _setting(0.05, "Weight decay", 0, 10)
     label_smoothing: float = _setting(0.1, "Label smoothing", 0, 0.9)
-    masked_share: float = _setting(0.7, "Share of training clips on which stream 2 is masked")
+    masked_share: float = _setting(0.35, "Share of training clips on which stream 2 is masked")
     training_masks: str = _setting("mixed", "Whose mask such a clip gets", choices=("mixed", "own", "shuffled"))
     calibrate: bool = _setting(True, "Fit the probabilities to subjects that one more stream is trained without")
     augment: bool = _setting(True, "Trim, warp in time, turn and stretch training clips")

@@ -57,7 +57,7 @@ SWEEPS: dict[str, list[Variant]] = {
     "full-width": [Variant({"streams": count}, {"streams": count, "width": 64, "max_distance": 2}) for count in (1, 3)],
 }
 _UNDER_EACH_RECIPE = ("masking", "robustness")
-_PROTOCOL = RECIPES["paper-protocol"]
+_PROTOCOL = ("fill_gaps", "repair", "train_degraded")  # what sets the paper's protocol apart
 
 
 def variants(sweep: str, base: Config) -> list[Variant]:
@@ -65,7 +65,7 @@ def variants(sweep: str, base: Config) -> list[Variant]:
     varied = {name: getattr(Config, name) for variant in SWEEPS[sweep] for name in variant.settings}
     recipes = _recipes(sweep, base) if sweep in _UNDER_EACH_RECIPE else [Variant({})]
     return [
-        Variant(recipe.columns | own.columns, recipe.settings | varied | own.settings, own.always_finetune)
+        Variant(recipe.columns | own.columns, varied | recipe.settings | own.settings, own.always_finetune)
         for recipe in recipes
         for own in SWEEPS[sweep]
     ]
@@ -79,6 +79,6 @@ def _recipes(sweep: str, base: Config) -> list[Variant]:
             f"The {sweep} sweep labels its rows by recipe, and {', '.join(changed)} would no longer be that of "
             f"{name!r}. Leave that setting out, or choose recipe='paper-protocol'."
         )
-    if name != "default":
-        return [Variant({"recipe": name})]
-    return [Variant({"recipe": name}), Variant({"recipe": "paper-protocol"}, _PROTOCOL)]
+    protocol = Variant({"recipe": "paper-protocol"}, RECIPES["paper-protocol"])
+    own = Variant({"recipe": name})
+    return {"default": [own, protocol], "paper-protocol": [protocol]}.get(name, [own])
