@@ -58,6 +58,12 @@ def story(notebook: Notebook, ui: Locator) -> Iterator[None]:
     yield from drag(ui.locator(".ragcn-for-threshold .noUi-handle"), 110, 0.45, 0.45, 22)
     ui.get_by_role("button", name="Heat").click()
     yield from play(0.45, 0.45, 4)
+    fused = ui.get_by_role("button", name="Fused")
+    fused.click()
+    expect(ui.locator(".ragcn-canvas")).to_have_count(1)
+    yield from play(0.1, 0.7, 18)
+    fused.click()
+    expect(ui.locator(".ragcn-canvas")).to_have_count(4)
     arm = ui.get_by_role("button", name="right arm", exact=True)
     arm.hover()
     yield from play(0.45, 0.45, 6)
@@ -70,11 +76,12 @@ def story(notebook: Notebook, ui: Locator) -> Iterator[None]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, chromium() as browser, jupyterlab(browser, Path(folder)) as lab:
-        notebook = lab.open([CELL], width=1040, height=1300)
+        notebook = lab.open([CELL], width=1040, height=940)
         notebook.run_all()
         ui = notebook.page.locator(".ragcn-explorer")
         expect(ui.locator(".ragcn-canvas")).to_have_count(4)
         notebook.page.evaluate(_POINTER)
+        ui.evaluate("(it) => it.scrollIntoView()")
         box = ui.bounding_box()
         for number, _ in enumerate(story(notebook, ui)):
             notebook.page.screenshot(path=f"{folder}/{number}.png", clip=box)

@@ -115,10 +115,6 @@ class Notebook:
         self.page.wait_for_selector(f'body[data-jp-theme-name="JupyterLab {name}"]', state="attached")
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
 
-    def throttle(self, rate: float) -> None:
-        """Slow the page's processor down this many times."""
-        self.page.context.new_cdp_session(self.page).send("Emulation.setCPUThrottlingRate", {"rate": rate})
-
     def restart(self) -> None:
         self.page.evaluate(f"async () => {{ await {_PANEL}.sessionContext.restartKernel(); }}")
 

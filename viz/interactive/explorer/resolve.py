@@ -84,7 +84,7 @@ def _implied(old: Request, asked: dict[str, Any]) -> dict[str, Any]:
     return implied
 
 
-def _places_of(asked: dict[str, Any], library: Library) -> dict[str, int]:
+def _places_of(asked: dict[str, Any], library: Library) -> dict[str, Any]:
     named = [name for name in ("clip", "donor") if name in asked and (name == "clip" or asked[name] is not None)]
     return {name: library.find(asked[name]) for name in named}
 

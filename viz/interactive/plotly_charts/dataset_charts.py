@@ -1,6 +1,8 @@
 """Charts over a whole data set."""
 
+import io
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -61,7 +63,7 @@ def confusion_chart(evaluation: Evaluation, explorer: Opener | None = None) -> g
                 cell = {"label": classes[points.ys[0]], "predicted": classes[points.xs[0]]}
                 explorer.ask(**cell, mistakes=False, target=None, against=None)
 
-        figure = LiveChart([cells], page, still=lambda: viz.confusion_matrix(evaluation.confusion)._repr_png_()[0])
+        figure = LiveChart([cells], page, still=partial(_confusion_png, evaluation))
         figure.data[0].on_click(open_cell)
     return theme.record(figure, model=evaluation.model, simulated=evaluation.simulated)
 
@@ -132,6 +134,12 @@ def atlas_chart(shares: xr.DataArray) -> go.Figure:
     more = {"coloraxis": colours, "height": 200 + _PITCH * max(len(classes), 8)}
     figure.update_layout(layout("Where each class is recognised", table_caption(shares.attrs), **more))
     return theme.record(Chart(figure.update_layout(margin_t=100)), **theme.recorded(shares))
+
+
+def _confusion_png(evaluation: Evaluation) -> bytes:
+    png = io.BytesIO()
+    viz.confusion_matrix(evaluation.confusion, columns=2).savefig(png, format="png")
+    return png.getvalue()
 
 
 def _axis(names: Iterable[str], **more: Any) -> dict[str, Any]:

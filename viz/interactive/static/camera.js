@@ -1,7 +1,7 @@
 // The orthographic camera of viz/drawing/scene.py, fitted to a panel.
 
-const PADDING = 12; // pixels round the outermost joints, for their markers
-const FLOOR_CROP = 0.03; // body heights of the floor's near edge that may reach into that padding
+const FILL = 0.9; // of the panel; the rest is for the markers of the outermost joints
+const FLOOR_CROP = 0.03; // body heights of the floor's near edge that may reach into that margin
 
 // A function from a scene point to (rightwards, upwards, towards the camera).
 function turning([azimuth, elevation]) {
@@ -35,7 +35,7 @@ export function framing({ outline, floor }, view) {
 
 // `room` is the smallest panel's size, so that all panels share one scale.
 export function camera({ turn, middle, size }, zoom, [width, height], room) {
-  const scale = zoom * Math.min((room[0] - PADDING) / size[0], (room[1] - 2 * PADDING) / size[1]);
+  const scale = zoom * FILL * Math.min(room[0] / size[0], room[1] / size[1]);
   // Pixels rightwards, pixels down, and scene units towards the camera.
   const project = (x, y, z) => {
     const [right, up, near] = turn(x, y, z);
