@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: lab demo test lint figures models
+.PHONY: lab demo test lint figures api models
 
 lab: .venv/installed
 	$(BIN)/ragcn lab $(FLAGS)
@@ -22,15 +22,17 @@ lint: .venv/installed-dev
 figures: .venv/installed
 	$(BIN)/ragcn figures
 
-# The shipped models. Each data set's 1s model is the baseline of the other three. Finished runs are skipped.
-settings.utd-mhad := --width 24 --epochs 200 --finetune-share 0.1
+api: .venv/installed-dev
+	$(BIN)/python -m docs.build_api
+
+# The shipped models. Each data set's four-stream model holds the other three. Finished runs are skipped.
+settings.utd-mhad := --width 24 --epochs 200
 # Trained on degraded clips, the first stream takes every simulated cue and leaves the others nothing to find.
-settings.demo := --width 12 --epochs 20 --finetune-share 0.2 --no-train-degraded
+settings.demo := --width 12 --epochs 30 --no-train-degraded --masked-share 0.7
 models: models-demo models-utd-mhad
 models-%: .venv/installed
-	$(BIN)/ragcn train $* $(settings.$*) --streams 1 -o runs/$*-1s
-	for s in 2 3 4; do $(BIN)/ragcn train $* $(settings.$*) --streams $$s --baseline runs/$*-1s -o runs/$*-$${s}s || exit; done
-	for s in 1 2 3 4; do cp runs/$*-$${s}s/model.safetensors ragcn/models/weights/$*-$${s}s.safetensors; done
+	$(BIN)/ragcn train $* $(settings.$*) --streams 4 -o runs/$*
+	cp runs/$*/model.safetensors ragcn/models/weights/$*.safetensors
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -c 'import sys; sys.exit("ragcn needs Python 3.11 or later: make PYTHON=python3.12 ..." if sys.version_info < (3, 11) else 0)'

@@ -25,11 +25,17 @@ _LEARNT_IN_TRAINING = ("logit_scale", "longest_clip", "typical_clip", "fps")  # 
 
 
 def shipped_models() -> list[str]:
-    return sorted(path.stem for path in SHIPPED.glob("*.safetensors"))
+    """The names of the models that come with ragcn. Each file holds a data set's 1s to 4s models."""
+    return [f"{path.stem}-{streams}s" for path in sorted(SHIPPED.glob("*.safetensors")) for streams in (1, 2, 3, 4)]
 
 
 def save_model(model: RAGCN, path: PathLike) -> None:
-    """Write one safetensors file with the weights and all else that is needed to use them."""
+    """Write a model to one safetensors file, with all that is needed to use it.
+
+    Args:
+        model: The model.
+        path: The file to write.
+    """
     check_type("The first argument", model, RAGCN, "a model")
     tensors = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
     tensors["reference.pose"] = torch.tensor(model.reference.pose)
@@ -49,13 +55,36 @@ def save_model(model: RAGCN, path: PathLike) -> None:
 
 
 def load_model(source: PathLike, device: str = "auto") -> RAGCN:
-    """Open a shipped model by name, a run folder, a saved model or one of the authors' `.pth.tar` files.
+    """Open a model. No file can run code.
 
-    `device="auto"` puts it on a GPU if there is one.
+    Args:
+        source: The name of a shipped model such as "utd-mhad-3s", a run folder, a file from `save_model`, or one of
+            the `.pth.tar` files that RA-GCN's authors published.
+        device: "auto" takes a GPU if there is one. The others are "cuda", "cuda:1", "mps" and "cpu".
+
+    Returns:
+        The model, ready for `predict` and `explain`.
+
+    Examples:
+        >>> import ragcn
+        >>> len(ragcn.load_model("demo-3s").streams)
+        3
     """
     check_type("source", source, str | os.PathLike, "a shipped model's name or a path")
-    is_shipped = source in shipped_models()
-    path = SHIPPED / f"{source}.safetensors" if is_shipped else Path(source).expanduser()
+    with torch.random.fork_rng(devices=[]):  # building a network draws initial weights
+        model = _read_shipped(str(source)) if source in shipped_models() else _read_any(source)
+    return model.to(choose_device(device)).eval()
+
+
+def _read_shipped(name: str) -> RAGCN:
+    dataset, _, streams = name.removesuffix("s").rpartition("-")
+    model = _read(SHIPPED / f"{dataset}.safetensors").first_streams(int(streams))
+    model.name = name
+    return model
+
+
+def _read_any(source: PathLike) -> RAGCN:
+    path = Path(source).expanduser()
     if path.is_dir():
         if not (path / RUN_MODEL).exists():
             raise RagcnError(f"{path} has no {RUN_MODEL}. If its run was interrupted, train again to finish it.")
@@ -65,11 +94,7 @@ def load_model(source: PathLike, device: str = "auto") -> RAGCN:
     with path.open("rb") as file:
         is_safetensors = file.read(9).endswith(b"{")  # whatever the user named it
     is_authors = path.suffix.lower() in (".tar", ".pth", ".pt") and not is_safetensors
-    with torch.random.fork_rng(devices=[]):  # building a network draws initial weights
-        model = import_checkpoint(path) if is_authors else _read(path)
-    if is_shipped:
-        model.name = str(source)
-    return model.to(choose_device(device)).eval()
+    return import_checkpoint(path) if is_authors else _read(path)
 
 
 def _read(path: Path) -> RAGCN:
