@@ -15,7 +15,7 @@ GIF = Path(__file__).parents[1] / "docs" / "explorer.gif"
 FPS = 12
 CELL = """import ragcn, viz
 test = ragcn.load_dataset("utd-mhad").test
-viz.explorer(ragcn.load_model("utd-mhad-3s"), test, label="throw", frame=0)"""
+viz.explorer(ragcn.load_model("utd-mhad-3s"), test, label="throw", clip="a5_s8_t3", frame=0)"""
 # Screenshots leave the pointer out.
 _POINTER = """() => {
   const dot = document.body.appendChild(document.createElement("div"));

@@ -135,7 +135,7 @@ def latency(notebook: Notebook, act: Callable[[int], object]) -> float:
 def _measure(notebook: Notebook, index: int) -> tuple[float, float, float]:
     notebook.run(index)
     cell = notebook.cell(index)
-    player, handle = cell.locator(".ragcn-player"), cell.locator(".noUi-handle").last
+    player, handle = cell.locator(".ragcn-player"), cell.locator(".noUi-handle").first
     cell.locator("canvas").first.wait_for()
     cell.scroll_into_view_if_needed()
     if player.count():
