@@ -50,10 +50,12 @@ def measure(model: ragcn.RAGCN, jobs: Sequence[Job], work: Path) -> dict[str, pd
 
 
 def method_jobs() -> list[Job]:
+    """Two clips of each class, with the subjects taken in turn."""
+    takes = first_takes(ragcn.load_dataset("utd-mhad").test).values()
     return [
-        (clip, ONE_A_CLASS if subject == number % len(clips) else EVERY_CLIP)
-        for number, clips in enumerate(first_takes(ragcn.load_dataset("utd-mhad").test).values())
-        for subject, clip in enumerate(clips)
+        (clips[(number + offset) % len(clips)], evidence)
+        for offset, evidence in ((0, ONE_A_CLASS), (2, EVERY_CLIP))
+        for number, clips in enumerate(takes)
     ]
 
 
