@@ -7,7 +7,7 @@ import ragcn
 import viz
 from ragcn import RagcnError, edit
 
-ACTIONS = ["wave", "kick", "clap", "squat"]
+ACTIONS = ["wave", "kick", "jump", "squat"]
 
 
 @pytest.fixture(scope="module")
