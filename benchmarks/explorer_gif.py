@@ -16,6 +16,10 @@ FPS = 12
 CELL = """import ragcn, viz
 test = ragcn.load_dataset("utd-mhad").test
 viz.explorer(ragcn.load_model("utd-mhad-3s"), test, label="throw", clip="a5_s8_t3", frame=0)"""
+# Heights at which every layout of the story fills the same box.
+_COMPACT = """body .ragcn-canvas { height: 330px; }
+body .ragcn-stacked .ragcn-canvas { height: 205px; }
+body .ragcn-enlarged .ragcn-canvas { height: 515px; }"""
 # Screenshots leave the pointer out.
 _POINTER = """() => {
   const dot = document.body.appendChild(document.createElement("div"));
@@ -76,12 +80,12 @@ def story(notebook: Notebook, ui: Locator) -> Iterator[None]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, chromium() as browser, jupyterlab(browser, Path(folder)) as lab:
-        notebook = lab.open([CELL], width=1040, height=940)
+        notebook = lab.open([CELL], width=1040, height=1300)
+        notebook.page.add_style_tag(content=_COMPACT)
         notebook.run_all()
         ui = notebook.page.locator(".ragcn-explorer")
         expect(ui.locator(".ragcn-canvas")).to_have_count(4)
         notebook.page.evaluate(_POINTER)
-        ui.evaluate("(it) => it.scrollIntoView()")
         box = ui.bounding_box()
         for number, _ in enumerate(story(notebook, ui)):
             notebook.page.screenshot(path=f"{folder}/{number}.png", clip=box)
