@@ -1,7 +1,9 @@
+"""The shipped models are what the manual says they are."""
+
 import pytest
 
 import ragcn
-from ragcn.degrade import NINE_CONDITIONS
+from ragcn.degrade import Condition
 from ragcn.experiments import load_table
 from ragcn.models.checkpoint import SHIPPED, shipped_models
 from tests.support.sharpness import right_arm_share
@@ -18,19 +20,32 @@ def test_eight_models_fit_in_16_megabytes():
 
 @pytest.mark.parametrize("streams", [1, 2, 3, 4])
 @pytest.mark.parametrize("fixture", ["demo", "utd"])
-def test_accuracy_is_what_the_stored_table_says(request, fixture, streams):
+def test_accuracy_is_what_the_stored_table_says_and_what_the_probabilities_say(request, fixture, streams):
     data = request.getfixturevalue(fixture)
     model = ragcn.load_model(f"{data.name}-{streams}s")
-    accuracy = ragcn.evaluate(model, data.test).accuracy
+    result = ragcn.evaluate(model, data.test)
     assert len(model.streams) == streams
-    assert accuracy == pytest.approx(stored(model.name, "clean"), abs=0.01)
-    assert accuracy >= (0.93 if fixture == "utd" else 0.9)
+    assert result.accuracy == pytest.approx(stored(model.name, "clean"), abs=0.01)
+    assert result.accuracy >= (0.93 if fixture == "utd" else 0.9)
+    assert result.clips["probability"].mean() == pytest.approx(result.accuracy, abs=0.03)
 
 
-def test_the_first_stream_looks_at_the_arm_that_moves(utd):
-    assert right_arm_share(ragcn.load_model("utd-mhad-3s"), utd.test) >= 0.5
+@pytest.mark.parametrize("fixture", ["demo", "utd"])
+def test_a_model_remembers_its_training_clips_and_no_others(request, fixture):
+    data = request.getfixturevalue(fixture)
+    record = ragcn.load_model(f"{data.name}-2s").trained_on
+    assert (record.seen_clips(data.train), record.seen_clips(data.test)) == (list(data.train.names), [])
 
 
-def test_the_three_stream_model_withstands_the_nine_conditions(utd):
-    table = ragcn.robustness(ragcn.load_model("utd-mhad-3s"), utd.test, NINE_CONDITIONS, progress=False)
-    assert table["accuracy"][1:].mean() >= 0.89
+def test_the_first_stream_looks_at_the_arm_that_moves_and_the_second_finds_more(utd):
+    assert right_arm_share(ragcn.load_model("utd-mhad-1s"), utd.test) >= 0.5
+    shares = ragcn.attribution.coverage(ragcn.load_model("utd-mhad-2s"), utd.test[::4])
+    assert shares.query("method == 'cam' and metric == 'new' and stream == 2")["value"].mean() >= 0.4
+
+
+def test_three_streams_withstand_the_nine_conditions_and_beat_one_behind_a_block(utd):
+    one, three = (ragcn.load_model(f"utd-mhad-{streams}s") for streams in (1, 3))
+    table = ragcn.robustness(three, utd.test, ragcn.degrade.NINE_CONDITIONS, progress=False)
+    assert table["accuracy"][1:].mean() >= 0.91
+    behind_a_block = [ragcn.evaluate(model, utd.test, Condition("block", 4)).accuracy for model in (one, three)]
+    assert behind_a_block[1] >= behind_a_block[0] + 0.08

@@ -60,11 +60,19 @@ def _chart(plot: str, table: str) -> Exhibit:
     return Exhibit(lambda _: getattr(viz, plot)(load_table(table)))
 
 
+def _finding(sources: Sources) -> Any:
+    """Why one subject's tennis swings are taken for bowling."""
+    swings = sources.clips.of_class("tennis swing")
+    why = ragcn.study(sources.model, swings, "deeplift", target="bowling", against="tennis swing", progress=False)
+    return viz.contrast(why, "subject == '8'", labels=("subject 8", "other subjects"))
+
+
 GALLERY = {
     "fig6": Exhibit(lambda s: viz.activated_joints(s.by_model("none"))),
     "fig6-paper": Exhibit(lambda s: viz.activated_joints(s.by_model("predicted"))),
     "fig6-streams": Exhibit(lambda s: viz.activated_joints(s.cam)),
     "throw": Exhibit(lambda s: viz.movie(s.cam, speed=0.5, trails=True), [".gif"]),
+    "finding": Exhibit(_finding),
     "fig3": Exhibit(lambda s: viz.input_features(s.throw)),
     "fig5": Exhibit(lambda s: viz.degradations(s.throw)),
     "atlas": Exhibit(lambda s: viz.atlas(ragcn.attribution.atlas(s.model, s.clips))),

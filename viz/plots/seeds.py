@@ -31,6 +31,8 @@ def sheet_for(table: pd.DataFrame, title: str, columns: int) -> PageLayout:
         parts.append(f"Measured on {facts['test_clips']} {kind}clips of {facts['dataset'] or 'your data'}")
     if "config" in facts:
         parts.append("width {width}, {frames} frames, {epochs} epochs".format(**facts["config"]))
+        if "schedule" not in facts["config"]:
+            parts.append("the recipe of release 0.1.0, which masks as the paper does")
     parts.append(f"means of {seeds} seeds with 95% t intervals" if seeds > 1 else "one run")
     return PageLayout(columns, title, " · ".join(parts))
 
@@ -98,7 +100,7 @@ def points(
     levels, measure = (axes.yaxis, axes.xaxis) if across else (axes.xaxis, axes.yaxis)
     levels.set_ticks(range(len(order)), [theme.literal(level) for level in order])
     axes.set(**({"ylim": (len(order) - 0.5, -0.5)} if across else {"xlim": (-0.4, len(order) - 0.6)}))
-    measure.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    measure.set_major_locator(MaxNLocator(4 if across else 6, steps=[1, 2, 5, 10]))
     measure.grid(True)
 
 
