@@ -32,7 +32,7 @@ def test_loading_leaves_the_random_state_alone():
 
 
 def test_the_file_can_be_replaced_while_its_model_is_in_use(tmp_path, few):
-    path = shutil.copy(SHIPPED / "demo-1s.safetensors", tmp_path / "m.safetensors")
+    path = shutil.copy(SHIPPED / "demo.safetensors", tmp_path / "m.safetensors")
     model = ragcn.load_model(path)
     before = ragcn.predict(model, few)
     path.write_bytes(bytes(path.stat().st_size))
@@ -40,7 +40,7 @@ def test_the_file_can_be_replaced_while_its_model_is_in_use(tmp_path, few):
 
 
 @pytest.mark.parametrize("name", ["m.safetensors", "m.pth.tar"])
-@pytest.mark.parametrize("content", [b"", b"hello", (SHIPPED / "demo-1s.safetensors").read_bytes()[:50_000]], ids=len)
+@pytest.mark.parametrize("content", [b"", b"hello", (SHIPPED / "demo.safetensors").read_bytes()[:50_000]], ids=len)
 def test_a_damaged_file_is_named(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(RagcnError, match=f"{name}.*damaged"):
@@ -48,9 +48,9 @@ def test_a_damaged_file_is_named(tmp_path, name, content):
 
 
 def test_a_later_format_asks_for_an_upgrade(tmp_path):
-    with safe_open(SHIPPED / "demo-1s.safetensors", "pt") as file:
+    with safe_open(SHIPPED / "demo.safetensors", "pt") as file:
         header = json.loads(file.metadata()["ragcn"]) | {"format_version": 99}
-    save_file(load_file(SHIPPED / "demo-1s.safetensors"), tmp_path / "m.safetensors", {"ragcn": json.dumps(header)})
+    save_file(load_file(SHIPPED / "demo.safetensors"), tmp_path / "m.safetensors", {"ragcn": json.dumps(header)})
     with pytest.raises(RagcnError, match=r"version 99.*Upgrade"):
         ragcn.load_model(tmp_path / "m.safetensors")
 
