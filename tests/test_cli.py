@@ -87,4 +87,5 @@ def test_explain_reads_a_file_on_the_models_own_layout(tmp_path):
     mouse = ragcn.Skeleton(["snout", "back", "tail"], [(0, 1), (1, 2)])
     ragcn.save_model(ragcn.RAGCN(ragcn.Config(width=2), mouse, ["groom", "rear"]), tmp_path / "model")
     ragcn.data.write_csv(ragcn.Clip(np.random.default_rng(0).normal(size=(9, 3, 3)), mouse), tmp_path / "a.csv")
-    assert "snout" in run(f"explain {tmp_path}/a.csv -m {tmp_path}/model -o {tmp_path}/a.html")
+    run(f"explain {tmp_path}/a.csv -m {tmp_path}/model -o {tmp_path}/a.html")
+    assert "snout" in (tmp_path / "a.html").read_text(encoding="utf-8")

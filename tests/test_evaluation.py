@@ -12,6 +12,12 @@ def model():
     return ragcn.load_model("demo-2s")
 
 
+@pytest.fixture(scope="module")
+def few(demo):
+    """Two test clips of each class, since the shipped models refuse to be scored on their training clips."""
+    return demo.test[:24]
+
+
 def test_scores_agree_with_the_predictions(model, few):
     clips = [copy.copy(clip) for clip in few]
     predicted = ragcn.predict(model, clips).idxmax(axis=1).tolist()

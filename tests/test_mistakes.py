@@ -14,7 +14,7 @@ SLIPS = {
     "ragcn.robustness(model, few, ['frame'])": "Condition",
     "ragcn.ablate('delta', demo, seeds=2)": "range",
     "ragcn.ablate(demo, 'delta')": r"Unknown sweep \(a Dataset\)",
-    "ragcn.hold_out(few, 0.2)": "Unknown training subject '0.2'",
+    "ragcn.hold_out(few, 0.2)": "Unknown subject '0.2'",
     "ragcn.train(few, validation=few[:2])": "2 validation clips are also training clips",
     "ragcn.explain(model, clip, against='throw')": "against itself",
     "ragcn.explain(model, clip).activated(30)": "between 0 and 1",

@@ -77,7 +77,11 @@ class TrainingRecord:
         return [name for name in names if not self.subjects.isdisjoint(map(_digest, aliases(name)))]
 
     def to_dict(self) -> dict[str, Any]:
-        """Return plain values for a checkpoint's header. They take 16 bytes a clip."""
+        """Pack the record for a checkpoint's header.
+
+        Returns:
+            Plain values, which take 16 bytes a clip.
+        """
         return {"clips": _packed(self.clips), "subjects": _packed(self.subjects), "complete": self.complete}
 
     @classmethod

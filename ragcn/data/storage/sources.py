@@ -72,7 +72,11 @@ class File(NamedTuple):
         return f"{self.size}:{self.version}"
 
     def read(self) -> bytes:
-        """Return the content. An empty file, or one past the size limit, is an error."""
+        """Read the file. An empty file, or one past the size limit, is an error.
+
+        Returns:
+            The content.
+        """
         if self.size > MAX_FILE_BYTES:
             raise RagcnError(f"{self.size:,} bytes is past the limit of {MAX_FILE_BYTES // 2**20} MiB a file.")
         if self.zipped:
@@ -85,7 +89,11 @@ class File(NamedTuple):
         return content
 
     def text(self) -> str:
-        """Return the content as text. It must be UTF-8."""
+        """Read the file as text, which must be UTF-8.
+
+        Returns:
+            The content.
+        """
         content = self.read()
         try:
             return content.decode("utf-8-sig")
