@@ -1,5 +1,6 @@
 """Waiting on the player's canvases, and gestures on them."""
 
+import time
 from itertools import product
 
 import numpy as np
@@ -10,9 +11,11 @@ ALPHAS = f"{PIXELS}.filter((_, at) => at % 4 === 3)"
 
 
 def until(locator, condition, argument=None):
-    locator.page.wait_for_function(
-        f"([it, given]) => ({condition})(it, given)", arg=[locator.element_handle(), argument]
-    )
+    """Looks the element up on every try, because a new answer from the kernel replaces the canvases."""
+    deadline = time.monotonic() + 120
+    while not locator.evaluate(condition, argument):
+        assert time.monotonic() < deadline, f"never true: {condition}"
+        locator.page.wait_for_timeout(30)
 
 
 def wait_until_lit(ui, cells):

@@ -100,9 +100,22 @@ def test_text_is_legible_whole_and_apart(name, columns, awkward, monkeypatch):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", ["delta", "streams", "components", "graph", "robustness", "robustness-published"])
-def test_so_is_the_text_of_the_sweeps(name, monkeypatch):
-    check_text(lambda: viz.gallery.GALLERY[name].make(None), 2, monkeypatch)
+@pytest.mark.parametrize("columns", [1, 2])
+@pytest.mark.parametrize(
+    ("plot", "table"),
+    [
+        ("delta_ablation", "delta"),
+        ("stream_ablation", "streams"),
+        ("masking_ablation", "masking"),
+        ("component_ablation", "components"),
+        ("graph_ablation", "graph"),
+        ("robustness_curves", "robustness"),
+        ("published_robustness", None),
+    ],
+)
+def test_so_is_the_text_of_the_sweeps(plot, table, columns, monkeypatch):
+    tables = [ragcn.experiments.load_table(table)] if table else []
+    check_text(lambda: getattr(viz, plot)(*tables, columns=columns), columns, monkeypatch)
 
 
 @pytest.mark.filterwarnings("error")

@@ -89,9 +89,9 @@ def test_no_interval_passes_100_percent():
     assert (ends.min(), ends.max()) == (0, 100)
 
 
-def test_one_models_robustness_is_drawn_and_called_simulated(few):
+def test_one_models_robustness_is_drawn_and_called_simulated(demo):
     conditions = [ragcn.degrade.Condition("random", level) for level in (0.5, 1.0)]
-    table = ragcn.robustness(ragcn.load_model("demo-1s"), few, conditions, progress=False)
+    table = ragcn.robustness(ragcn.load_model("demo-1s"), demo.test[:24], conditions, progress=False)
     sheet, chart = viz.robustness_curves(table).axes
     np.testing.assert_allclose(chart.lines[0].get_ydata(), 100 * table["accuracy"])
     assert any("simulated" in text.get_text() for text in sheet.texts)
@@ -111,7 +111,7 @@ def test_live_curves_show_once_and_end_on_the_last_epoch(few, tiny, tmp_path, mo
     shown = []
     for call in ("display", "update"):
         monkeypatch.setattr(DisplayHandle, call, lambda _, figure, call=call: shown.append((call, figure)))
-    ragcn.train(few, streams=1, out=tmp_path, on_epoch=viz.LiveCurves(), **tiny)
+    ragcn.train(few, streams=1, calibrate=False, out=tmp_path, on_epoch=viz.LiveCurves(), **tiny)
     assert [call for call, _ in shown] == ["display", "update"]
     np.testing.assert_allclose(shown[-1][1].axes[1].lines[0].get_ydata(), pd.read_csv(tmp_path / "history.csv")["loss"])
 

@@ -10,7 +10,7 @@ from ragcn.degrade import KINDS
 from ragcn.experiments.tables import published
 from viz import theme
 from viz.drawing.page_layout import PageLayout
-from viz.plots.seeds import check_sweep, finish, key, panels, percent, points, sheet_for
+from viz.plots.seeds import check_sweep, finish, key, percent, points, sheet_for
 
 _LABELS = {
     "frame": ("Frame occlusion", "share of frames hidden"),
@@ -76,15 +76,16 @@ def published_robustness(benchmark: str = "NTU 60 CS", *, columns: int = 2) -> t
 def _draw(sheet: PageLayout, series: list[tuple[pd.DataFrame, theme.Mark]]) -> None:
     known = series[0][0]
     kinds = [kind for kind in KINDS if kind in set(known["kind"])]
-    for kind, axes in zip(kinds, panels(sheet, [_LABELS[kind][0] for kind in kinds]), strict=True):
+    across, below = (3, 0.52) if sheet.width > theme.width(1) else (2, 0.7)
+    made = sheet.panels([_LABELS[kind][0] for kind in kinds], across, gap=0.35, below=below)
+    for place, (kind, axes) in enumerate(zip(kinds, made, strict=True)):
         order = ["none", *known.loc[known["kind"] == kind, "level"].unique()]
         for index, (rows, mark) in enumerate(series):
             offset = (index % 4 - (min(len(series), 4) - 1) / 2) * (0.16 if kind == "part" else 0.08)
             own = percent(rows[rows["kind"].isin(["clean", kind])], "accuracy")
             points(axes, own, "level", order, mark, offset=offset, seeds=False, joined=kind != "part", share=True)
-        axes.set(ylim=(0, 102), xlabel=_LABELS[kind][1], ylabel="accuracy (%)")
-        if kind == "part" or sheet.width == theme.width(1):
-            axes.tick_params(axis="x", pad=1)
-            axes.set_xticks(
-                range(len(order)), map(theme.literal, order), rotation=40, ha="right", rotation_mode="anchor"
-            )
+        axes.set(ylim=(0, 102), xlabel=_LABELS[kind][1], ylabel="" if place % across else "accuracy (%)")
+        if sheet.width == theme.width(1):
+            axes.set_xticks(range(len(order)), [theme.literal(level) for level in order], rotation=90)
+        elif kind == "part":
+            axes.set_xticks(range(len(order)), [theme.literal(name).replace(" ", "\n") for name in order])
