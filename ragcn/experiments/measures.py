@@ -55,7 +55,7 @@ def _activation(model: RAGCN, clips: Clips) -> list[_Row]:
             assert cam.streams is not None
             active = cam.activated().to_numpy()[:, cam.clip.present]
             for index, own in enumerate(active[1:], start=1):
-                left = ~active[:index].any(axis=0)
+                left = active[:index].sum(axis=0) == 0
                 rows.append(("kept", index + 1, left.mean()))
                 rows.append(("new", index + 1, left[own].mean() if own.any() else math.nan))
             rows.append(("covered", 0, active.any(axis=0).mean()))
