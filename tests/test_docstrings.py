@@ -28,7 +28,9 @@ def test_the_examples_in_docstrings_run(tmp_path, monkeypatch):
 
 def functions_of(name, thing):
     if inspect.isclass(thing):
-        for member, method in inspect.getmembers(thing, lambda each: inspect.isfunction(each) or inspect.ismethod(each)):
+        for member, method in inspect.getmembers(
+            thing, lambda each: inspect.isfunction(each) or inspect.ismethod(each)
+        ):
             if member in vars(thing) and not member.startswith("_") and member != "forward":
                 yield f"{name}.{member}", method
     elif callable(thing):
