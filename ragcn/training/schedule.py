@@ -48,11 +48,10 @@ class Run:
 
     def train(self, baseline: RAGCN | None) -> RAGCN:
         self.reference = ReferenceBody.fit(even_sample(self.clips)) if baseline is None else baseline.reference
-        if baseline is not None:
-            baseline = self._unscaled(baseline)
         model = self._new_model(self.config).to(self.machine.device)
         if baseline is not None:
             check_baseline(baseline, model)
+            baseline = self._unscaled(baseline)
         self.feed = Feed(self.clips, self.labels, model.prepare, self.machine)
         if self.config.calibrate:
             model.logit_scale = (baseline and baseline.logit_scale) or self._calibrate()
