@@ -65,7 +65,7 @@ def test_a_joint_that_the_recording_lacks_is_never_taken_to_be_at_the_camera(dem
 def test_a_model_imported_and_saved_in_version_1_computes_what_it_did(demo, dense, model):
     settings = {name: value for name, value in model.config.to_dict().items() if name != "occlude_features"}
     stored = model.with_settings()
-    stored.config = ragcn.Config(**stored_settings(settings, 1))
+    stored.config = ragcn.Config(**stored_settings(settings))
     occluded = degrade.occlude_part(demo.test.first("throw"), "left arm")
     torch.testing.assert_close(logits(stored, [occluded])[:, 0], dense(pad([occluded]))[0], atol=1e-4, rtol=0)
 

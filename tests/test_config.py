@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from ragcn import Config, RagcnError
-from ragcn.training.loop import rate_factor
+from ragcn.training.optimizers import rate_factor
 
 
 def test_the_paper_recipe_is_section_iv_b():

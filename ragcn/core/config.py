@@ -62,12 +62,15 @@ VERSION_1_SETTINGS: dict[str, Any] = {
     "repair": False,
     "calibrate": False,
     "version_1_axes": True,
+    "trim": 0.12,
+    "time_warp": 0.12,
+    "mask_smoothing": 0.0,
 }
 
 
-def stored_settings(settings: dict[str, Any], format_version: int) -> dict[str, Any]:
-    """The settings in a model or a run, with those added that its format did not have."""
-    return VERSION_1_SETTINGS | settings if format_version == 1 else settings
+def stored_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings in a model or a run, with those added that did not exist when it was stored."""
+    return VERSION_1_SETTINGS | settings
 
 
 def _setting(default: Any, meaning: str, low: float = 0, high: float = 1, choices: Sequence[str] = ()) -> Any:
@@ -117,15 +120,18 @@ class Config:
     pretrain: bool = _setting(True, "Train one stream first; otherwise all streams train for `epochs` from the start")
     finetune_share: float = _setting(0.25, "Epochs of fine-tuning, as a share of `epochs`", 0.001, 100)
     batch_size: int = _setting(16, "Clips in a step, over all processes", 1, 65_536)
-    optimizer: str = _setting("adamw", "AdamW with a cosine schedule, or the paper's SGD", choices=("adamw", "sgd"))
+    optimizer: str = _setting("muon", "Muon, AdamW or the paper's SGD", choices=("muon", "adamw", "sgd"))
     learning_rate: float = _setting(1e-2, "Peak learning rate of pretraining", 0, math.inf)
     finetune_rate_share: float = _setting(0.3, "Peak learning rate of fine-tuning, as a share of that", 0, 100)
     weight_decay: float = _setting(0.05, "Weight decay", 0, 10)
     label_smoothing: float = _setting(0.1, "Label smoothing", 0, 0.9)
-    masked_share: float = _setting(0.35, "Share of training clips on which stream 2 is masked")
+    masked_share: float = _setting(0.35, "Share of training clips on which a later stream is masked")
     training_masks: str = _setting("mixed", "Whose mask such a clip gets", choices=("mixed", "own", "shuffled"))
+    mask_smoothing: float = _setting(0.6, "From stream 3 on, the label smoothing of a clip whose evidence is masked")
     calibrate: bool = _setting(True, "Fit the probabilities to subjects that one more stream is trained without")
     augment: bool = _setting(True, "Trim, warp in time, turn and stretch training clips")
+    trim: float = _setting(0.2, "Largest share of a clip that is trimmed from each end", 0, 0.45)
+    time_warp: float = _setting(0.25, "Largest shift of a clip's middle frame, as a share of its length", 0, 0.3)
     rotation: float = _setting(20.0, "Largest such turn about the vertical, in degrees", 0, 180)
     train_degraded: bool = _setting(True, "Hide frames, parts and joints of training clips, and jitter them")
     seed: int = _setting(0, "Seed of every random draw", 0, 2**32 - 1)

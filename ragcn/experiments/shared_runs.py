@@ -25,6 +25,7 @@ _OF_LATER_STREAMS = (
     "finetune_rate_share",
     "masked_share",
     "training_masks",
+    "mask_smoothing",
 )
 
 

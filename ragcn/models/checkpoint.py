@@ -107,7 +107,7 @@ def _read(path: Path) -> RAGCN:
         check_format_version(path, header["format_version"], FORMAT_VERSION)
         pose, bone_lengths = tensors.pop("reference.pose").numpy(), tensors.pop("reference.bone_lengths").numpy()
         reference = ReferenceBody(pose, bone_lengths, header["reference_size"])
-        config = Config(**stored_settings(header["config"], header["format_version"]))
+        config = Config(**stored_settings(header["config"]))
         skeleton = Skeleton(**header["skeleton"])
         built = config.replace(masks="stored") if "stored_masks" in tensors else config
         model = RAGCN(built, skeleton, header["classes"], pose.shape[1], reference, header["name"])

@@ -9,7 +9,7 @@ from ragcn.core.config import FRAMES_PER_STEP
 Scores = Float[Tensor, "clip step body joint"]
 Cells = Bool[Tensor, "clip step body joint"]
 
-_OWN_SHARE, _SHUFFLED_SHARE = 0.3, 0.3  # of mixed masks; the rest are another clip's
+_OWN_SHARE, _SHUFFLED_SHARE = 0.4, 0.45  # of mixed masks; the rest are another clip's
 
 
 def by_step(cells: Shaped[Tensor, "clip frame body joint"]) -> Shaped[Tensor, "clip step body joint"]:

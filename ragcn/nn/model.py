@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 # held-out subjects of UTD-MHAD, three streams needed logits 1.1 to 1.3 times as large, which is 3 to this power.
 _ENSEMBLE_GAIN = 0.15
 
+Labels = Int[Tensor, " clip"] | Float[Tensor, "clip class_"]  # classes, or a probability for each
+
 
 @dataclass(frozen=True)
 class Output:
@@ -186,6 +188,11 @@ class RAGCN(nn.Module):
         fused = scores[0] if self.fusion is None else self.fusion(stream_logits.flatten(1)).to(x.dtype)
         return Output(fused, stream_logits, torch.stack(seen, dim=1), feature_maps)
 
+    def left_over(self, batch: Batch, labels: Int[Tensor, " clip"]) -> Float[Tensor, "clip frame body joint"]:
+        """The mask that one more stream would get in training (Eq. 5)."""
+        output = self(batch, labels=labels)
+        return next_mask(output.masks[:, -1], self._activate(self.streams[-1], output.feature_maps[-1], labels, batch))
+
     @torch.no_grad()
     def _activate(self, stream: Stream, feature_map: FeatureMap, classes: Tensor, batch: Batch) -> Tensor:
         score = feature_map.class_scores(stream.classifier.weight[classes])
@@ -214,7 +221,7 @@ def _output_layer(config: Config, classes: int, device: torch.device | None = No
     return layer
 
 
-def loss(output: Output, labels: Int[Tensor, " clip"], label_smoothing: float = 0.0) -> Float[Tensor, ""]:
+def loss(output: Output, labels: Labels, label_smoothing: float = 0.0) -> Float[Tensor, ""]:
     """Cross-entropy of the fused output plus that of every stream (Eq. 7). A lone stream is counted once."""
     streams = output.stream_logits.unbind(dim=1)
     supervised = (output.logits, *streams) if len(streams) > 1 else streams

@@ -8,10 +8,8 @@ from ragcn.core.config import Config
 from ragcn.core.skeleton import Skeleton
 from ragcn.nn.reel import Reel, zero_for_nan
 
-_MOST_TRIMMED = 0.12  # of the clip, at each end
 _MOST_TILT_DEGREES = 8
 _MOST_STRETCH = 0.12
-_WARP = 0.12
 
 
 def augment(reel: Reel, skeleton: Skeleton, config: Config, generator: np.random.Generator) -> Reel:
@@ -20,25 +18,25 @@ def augment(reel: Reel, skeleton: Skeleton, config: Config, generator: np.random
     Args:
         reel: The upright clips. It may be overwritten.
         skeleton: Their layout.
-        config: Its `augment`, `rotation` and `train_degraded` say which changes are made.
+        config: Says which changes are made, and how large they are.
         generator: The source of every draw.
 
     Returns:
         The changed clips.
     """
     if config.augment:
-        reel = _reshape(_retime(reel, generator), config.rotation, generator)
+        reel = _reshape(_retime(reel, config, generator), config.rotation, generator)
     if config.train_degraded:
         for index in range(len(reel.frames)):
             _degrade(reel.clip(index), skeleton, generator)
     return reel
 
 
-def _retime(reel: Reel, generator: np.random.Generator) -> Reel:
+def _retime(reel: Reel, config: Config, generator: np.random.Generator) -> Reel:
     """Trim both ends, and play the first half faster or slower than the second."""
     last = reel.frames - 1
-    start, end = generator.uniform(0, _MOST_TRIMMED, (2, len(last))) * last
-    span, warp = last - start - end, generator.uniform(-_WARP, _WARP, len(last))
+    start, end = generator.uniform(0, config.trim, (2, len(last))) * last
+    span, warp = last - start - end, generator.uniform(-config.time_warp, config.time_warp, len(last))
     frames = np.rint(span + 1).astype(np.intp)
 
     lengths = frames.repeat(reel.bodies)

@@ -12,6 +12,11 @@ def check_baseline(baseline: RAGCN, model: RAGCN) -> None:
             f"Baseline {baseline.name!r} already has {len(baseline.streams)} stream(s), which are kept as they are, so "
             "nothing would train. Ask for more streams, or set schedule='together' to fine-tune it."
         )
+    if model.config.schedule == "in_turn" and baseline.config.schedule == "together" and len(baseline.streams) > 1:
+        raise RagcnError(
+            f"The streams of baseline {baseline.name!r} were trained together with its output layer, which growing it "
+            "would discard. Start from a one-stream model, or set schedule='together' to fine-tune it."
+        )
     found, wanted = (vars(each) | each.config.to_dict() for each in (baseline, model))
     for name in ("classes", "skeleton", "coords", *_SHAPES_A_STREAM):
         if found[name] != wanted[name]:

@@ -113,7 +113,7 @@ class RunFolder:
         try:
             record = json.loads(self._record.read_text(encoding="utf-8"))
             found = record["format_version"]
-            record["config"], record["inputs"] = stored_settings(record["config"], found), dict(record["inputs"])
+            record["config"], record["inputs"] = stored_settings(record["config"]), dict(record["inputs"])
         except (ValueError, KeyError, TypeError) as error:
             raise RagcnError(f"{self._record} is not a ragcn run record, or is damaged: {error!r}") from error
         check_format_version(self._record, found, FORMAT_VERSION)

@@ -79,7 +79,7 @@ class Run:
         alone, so_far = model.with_streams([fresh]), model.with_streams([*model.streams[: number - 1], fresh])
         masks = None
         if number > 1 and self.config.activation != "none":
-            masks = TrainingMasks(so_far, self.clips, self.labels)
+            masks = TrainingMasks(model.first_streams(number - 1), self.clips, self.labels)
         stage = Stage(f"stream {number}", alone, series, self.machine, masks=masks)
         self._fit(stage, self.feed, scored=so_far)
         return fresh

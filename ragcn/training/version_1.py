@@ -10,7 +10,7 @@ from ragcn.data.dataset import Clips
 from ragcn.data.entry import Entry
 
 # The settings whose default has changed since version 1.
-_NEW_DEFAULTS = (*VERSION_1_SETTINGS, "masks", "masked_share", "later_stream_weight")
+_NEW_DEFAULTS = (*VERSION_1_SETTINGS, "masks", "masked_share", "later_stream_weight", "optimizer")
 
 
 def with_stored_defaults(config: Config, stored: dict[str, Any]) -> Config:
