@@ -65,6 +65,7 @@ VERSION_1_SETTINGS: dict[str, Any] = {
     "trim": 0.12,
     "time_warp": 0.12,
     "mask_smoothing": 0.0,
+    "part_share": 0.4,
 }
 
 
@@ -134,6 +135,7 @@ class Config:
     time_warp: float = _setting(0.25, "Largest shift of a clip's middle frame, as a share of its length", 0, 0.3)
     rotation: float = _setting(20.0, "Largest such turn about the vertical, in degrees", 0, 180)
     train_degraded: bool = _setting(True, "Hide frames, parts and joints of training clips, and jitter them")
+    part_share: float = _setting(0.2, "Share of training clips that `train_degraded` hides a body part of")
     seed: int = _setting(0, "Seed of every random draw", 0, 2**32 - 1)
 
     def __post_init__(self) -> None:

@@ -28,7 +28,7 @@ def augment(reel: Reel, skeleton: Skeleton, config: Config, generator: np.random
         reel = _reshape(_retime(reel, config, generator), config.rotation, generator)
     if config.train_degraded:
         for index in range(len(reel.frames)):
-            _degrade(reel.clip(index), skeleton, generator)
+            _degrade(reel.clip(index), skeleton, config.part_share, generator)
     return reel
 
 
@@ -80,7 +80,7 @@ def _first_points(reel: Reel) -> NDArray[np.float32]:
     return reel.positions[:, missing[:, first].argmin(axis=0), first]
 
 
-def _degrade(clip: NDArray[np.float32], skeleton: Skeleton, generator: np.random.Generator) -> None:
+def _degrade(clip: NDArray[np.float32], skeleton: Skeleton, part_share: float, generator: np.random.Generator) -> None:
     """Apply the degradations of `ragcn.degrade` to a (coord, joint, body, frame) clip, in place.
 
     Block occlusion is left out, so that one test degradation stays unseen.
@@ -97,6 +97,6 @@ def _degrade(clip: NDArray[np.float32], skeleton: Skeleton, generator: np.random
     if generator.random() < 0.15:
         hidden = generator.random(cells, np.float32) < generator.uniform(0, 0.7)
         clip += np.array([0, np.nan], np.float32).take(hidden)
-    if generator.random() < 0.4:
+    if generator.random() < part_share:
         parts = degrade.parts_of(skeleton)
         clip[:, skeleton.groups[parts[generator.integers(len(parts))]]] = np.nan
