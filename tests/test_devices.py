@@ -14,6 +14,7 @@ from ragcn.devices import Hardware, choose_device, describe_device
 from ragcn.nn.model import loss
 from ragcn.nn.prepare import Batch
 from ragcn.training.batches import Feed
+from ragcn.training.optimizers import optimizers_for
 from tests.support import faults
 
 META = torch.device("meta")
@@ -154,5 +155,6 @@ def test_a_training_step_reads_nothing_back_from_its_device(few):
     step = next(feed.epoch([0]))
     with Recorded() as kernels:
         loss(model(step.batch, labels=step.labels, masked=step.masked), step.labels).backward()
+        optimizers_for(model, 0.01, Hardware(META, torch.float32))["muon"].step()
     assert step.indices.is_meta
     assert not kernels.of("aten.equal")

@@ -43,6 +43,7 @@ def test_the_unfinished_run_continues_under_its_stored_settings(data, tmp_path, 
     model = ragcn.train(data, out=run, progress=False, **settings)
     assert json.loads(json.dumps(model.config.to_dict())).items() >= stored.items()
     assert (model.config.schedule, model.config.pooling, model.logit_scale) == ("together", "all", None)
+    assert (model.config.trim, model.config.time_warp, model.config.part_share) == (0.12, 0.12, 0.4)
     history = ragcn.read_history(run)
     assert len(history) == 4
     np.testing.assert_allclose(history["loss"][:2], before["loss"])

@@ -133,7 +133,7 @@ class Config:
     augment: bool = _setting(True, "Trim, warp in time, turn and stretch training clips")
     trim: float = _setting(0.2, "Largest share of a clip that is trimmed from each end", 0, 0.45)
     time_warp: float = _setting(0.25, "Largest shift of a clip's middle frame, as a share of its length", 0, 0.3)
-    rotation: float = _setting(20.0, "Largest such turn about the vertical, in degrees", 0, 180)
+    rotation: float = _setting(20.0, "Largest turn about the vertical, in degrees", 0, 180)
     train_degraded: bool = _setting(True, "Hide frames, parts and joints of training clips, and jitter them")
     part_share: float = _setting(0.2, "Share of training clips that `train_degraded` hides a body part of")
     seed: int = _setting(0, "Seed of every random draw", 0, 2**32 - 1)

@@ -9,7 +9,9 @@ from ragcn import RagcnError
 from ragcn.nn.activation import exchange
 from ragcn.nn.prepare import Batch
 from ragcn.nn.stream import Stream
+from ragcn.training.batches import Step
 from ragcn.training.calibration import calibration_split, fit_scale
+from ragcn.training.masks import TrainingMasks
 
 
 @pytest.fixture(scope="module")
@@ -26,8 +28,11 @@ def test_a_model_holds_the_smaller_models_that_the_same_seed_gives(three, few, t
 
 
 def test_what_cannot_be_split_or_grown_is_refused(three, few, tiny):
+    together = ragcn.train(few, streams=2, schedule="together", calibrate=False, **tiny)
     with pytest.raises(RagcnError, match="trained together"):
-        ragcn.train(few, streams=2, schedule="together", calibrate=False, **tiny).first_streams(1)
+        together.first_streams(1)
+    with pytest.raises(RagcnError, match="output layer"):
+        ragcn.train(few, streams=3, baseline=together, **tiny)
     with pytest.raises(RagcnError, match="nothing would train"):
         ragcn.train(few, streams=3, baseline=three, **tiny)
 
@@ -44,6 +49,42 @@ def test_only_a_later_stream_trains_under_masks(few, tiny, monkeypatch, settings
     monkeypatch.setattr(Stream, "forward", watched)
     ragcn.train(few, streams=2, calibrate=False, **tiny | settings)
     assert [count > 0 for count in hidden.values()] == [False, masked]
+
+
+def masked_step(earlier, clips, masked):
+    """The masks and the labels that the stream after `earlier` gets, if the clips are of class 1."""
+    labels, indices = torch.ones(len(clips), dtype=torch.long), torch.arange(len(clips))
+    step = Step(Batch.collate([earlier.prepare(clip) for clip in clips]), labels, masked, indices)
+    masks = TrainingMasks(earlier, clips, labels)
+    masks.draw()
+    return step, *masks.of(step)
+
+
+@pytest.mark.parametrize(("earlier", "smoothing"), [(1, 0.0), (2, 0.6)])
+def test_own_masks_are_the_papers_and_from_stream_3_on_they_smooth_the_label(few, earlier, smoothing):
+    model = ragcn.load_model("demo-3s", "cpu")
+    model.config = model.config.replace(training_masks="own")
+    masked = torch.arange(len(few)) % 2 == 0
+    step, masks, labels = masked_step(model.first_streams(earlier), few, masked)
+    papers = model(step.batch, labels=step.labels).masks[:, earlier]
+    torch.testing.assert_close(masks[masked, 0], papers[masked])
+    assert masks[~masked].all()
+    lost = (masks == 0).flatten(1).any(dim=1)
+    assert lost.any()
+    torch.testing.assert_close(labels[:, 1], 1 - lost * smoothing * (1 - 1 / len(model.classes)))
+    torch.testing.assert_close(labels.sum(dim=1), torch.ones(len(few)))
+
+
+def test_a_mask_that_spares_some_evidence_smooths_the_label_less(few):
+    model = ragcn.load_model("demo-2s", "cpu")
+    model.config = model.config.replace(training_masks="shuffled")
+    torch.manual_seed(0)
+    step, masks, labels = masked_step(model, few, torch.ones(len(few), dtype=torch.bool))
+    evidence = 1 - model.left_over(step.batch, step.labels)
+    spared = (evidence * masks[:, 0]).sum(dim=(1, 2, 3)) / evidence.sum(dim=(1, 2, 3))
+    found = spared.isfinite()
+    assert 0 < spared[found].mean() < 1
+    torch.testing.assert_close(labels[found, 0], 0.6 * (1 - spared[found]) / len(model.classes))
 
 
 def test_a_hidden_cell_scores_zero_and_cam_still_sums_to_the_logit(three, few):
