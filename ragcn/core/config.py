@@ -27,7 +27,7 @@ PAPERS_MASKS: dict[str, Any] = {
 RECIPES: dict[str, dict[str, Any]] = {
     "default": {},
     # Our network and optimiser under the conditions of Tables V-X: clean training clips and open gaps.
-    # With no other degradation to learn from, later streams can bear twice as many masks.
+    # With no other degradation to learn from, later streams can bear more masks.
     "paper-protocol": {"fill_gaps": False, "repair": False, "train_degraded": False, "masked_share": 0.7},
     # Section IV-B as printed.
     "paper": {
@@ -66,6 +66,7 @@ VERSION_1_SETTINGS: dict[str, Any] = {
     "time_warp": 0.12,
     "mask_smoothing": 0.0,
     "part_share": 0.4,
+    "second_stream_weight": 1.0,
 }
 
 
@@ -100,6 +101,7 @@ class Config:
     dropout: float = _setting(0.0, "Dropout between the graph and temporal convolutions", 0, 0.99)
     features: tuple[str, ...] = _setting(FEATURES, "Input features: raw, relative, displacement")
     later_stream_weight: float = _setting(1.0, "Initial weight of each later stream in the output, against the first")
+    second_stream_weight: float = _setting(0.5, "A further factor on stream 2, if it is trained in turn under masks")
     pooling: str = _setting("visible", "Which cells a later stream averages", choices=("visible", "all"))
     # The activation module
     delta: float = _setting(0.3, "δ: the share of a map's peak above which a joint is activated")
@@ -126,7 +128,7 @@ class Config:
     finetune_rate_share: float = _setting(0.3, "Peak learning rate of fine-tuning, as a share of that", 0, 100)
     weight_decay: float = _setting(0.05, "Weight decay", 0, 10)
     label_smoothing: float = _setting(0.1, "Label smoothing", 0, 0.9)
-    masked_share: float = _setting(0.35, "Share of training clips on which a later stream is masked")
+    masked_share: float = _setting(0.55, "Share of training clips on which a later stream is masked")
     training_masks: str = _setting("mixed", "Whose mask such a clip gets", choices=("mixed", "own", "shuffled"))
     mask_smoothing: float = _setting(0.6, "From stream 3 on, the label smoothing of a clip whose evidence is masked")
     calibrate: bool = _setting(True, "Fit the probabilities to subjects that one more stream is trained without")
@@ -233,6 +235,8 @@ class Config:
     def stream_weights(self) -> list[float]:
         """Each stream's initial weight in the output layer. They add up to 1."""
         weights = [1.0] + [self.later_stream_weight] * (self.streams - 1)
+        if self.streams > 1 and self.schedule == "in_turn" and self.activation != "none":
+            weights[1] *= self.second_stream_weight  # it leans on weaker cues than any other, and is wrong most often
         return [weight / sum(weights) for weight in weights]
 
     @property

@@ -19,6 +19,7 @@ _OF_LATER_STREAMS = (
     "delta",
     "activation",
     "later_stream_weight",
+    "second_stream_weight",
     "masks",
     "pretrain",
     "finetune_share",
