@@ -7,7 +7,7 @@ import ragcn
 import viz
 from ragcn import RagcnError, edit
 
-ACTIONS = ["wave", "kick", "jump", "squat"]
+ACTIONS = ["wave", "kick", "clap", "squat"]
 
 
 @pytest.fixture(scope="module")

@@ -128,6 +128,15 @@ def test_waits_of_any_length_leave_the_movement(demo, before, after, noise):
     assert abs(kept.stop - before * clip.fps - clip.frames) < 15
 
 
+@pytest.mark.parametrize("label", ["clap", "wave"])
+def test_a_small_movement_that_goes_on_is_no_wait_although_a_larger_one_follows(demo, label):
+    for clip in demo.test.of_class(label):
+        begun = ragcn.edit.cut(clip, clip.frames // 4, clip.frames)
+        assert find_repair(begun) is None
+        assert find_repair(begun.with_positions(begun.positions[::-1])) is None
+        assert abs(find_repair(faults.waits(begun, 3, 0, noise=0.01)).kept.start - 3 * clip.fps) < 20
+
+
 @pytest.mark.parametrize("frames", [1, 2, 300])
 def test_a_clip_that_never_moves_or_shows_nothing_is_kept_whole(demo, frames):
     clip = demo.test.first("handshake")
