@@ -15,7 +15,7 @@ GIF = Path(__file__).parents[1] / "docs" / "explorer.gif"
 FPS = 12
 CELL = """import ragcn, viz
 test = ragcn.load_dataset("utd-mhad").test
-viz.explorer(ragcn.load_model("utd-mhad-3s"), test, label="throw", clip="a5_s8_t3", frame=0)"""
+viz.explorer(ragcn.load_model("utd-mhad-3s"), test, label="throw", clip="a5_s6_t1", frame=0)"""
 # Heights at which every layout of the story fills the same box.
 _COMPACT = """body .ragcn-canvas { height: 330px; }
 body .ragcn-stacked .ragcn-canvas { height: 205px; }

@@ -1,6 +1,7 @@
 """Pictures tell the truth: the view is described once, and no evidence is lost or overstated in drawing it."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -111,6 +112,17 @@ def test_a_long_stretch_looks_no_stronger_than_a_short_one(deeplift, clip):
     positions[::2] = np.nan  # nor do missing frames weaken it
     (row,) = Picture.of(replace(steady, clip=clip.with_positions(positions))).rows([stretches(clip)])
     assert row.paint.limit == 1
+
+
+def test_an_added_stream_leaves_the_marks_of_the_earlier_ones_as_they_were(model, demo):
+    for clip in demo.test[::30]:
+        picture = Picture.of([ragcn.explain(model.first_streams(streams), clip) for streams in (2, 3)])
+        first = Picture.of([ragcn.explain(model.first_streams(1), clip)])
+        rows = [*first.rows([stretches(clip)]), *picture.rows([stretches(clip)] * 2)]
+        for fewer, more in pairwise(row.paint for row in rows):
+            lit = fewer.marks > 0
+            np.testing.assert_array_equal(more.marks[lit], fewer.marks[lit])
+            np.testing.assert_allclose(more.weight[lit], fewer.weight[lit])
 
 
 def test_evidence_between_key_frames_is_drawn_with_the_sign_of_its_total(deeplift, clip):

@@ -86,12 +86,12 @@ def seen_paint(panel: Panel, shown: Sequence[Stretch]) -> Paint:
 
 
 def _marked(panel: Panel, shown: Sequence[Stretch], layers: NDArray[np.bool_], keys: list[Key], unmarked: str) -> Paint:
-    """A cell belongs to the first layer that has it, and a stretch to the layer that owns most of it."""
-    owner = np.where(layers.any(axis=0), layers.argmax(axis=0) + 1, 0)
-    present = panel.clip.present
-    shares = np.stack([averaged(owner == number, present, shown) for number in range(1, len(layers) + 1)])
-    marks = np.where(shares.any(axis=0), shares.argmax(axis=0) + 1, 0)
-    return Paint(marks, keys, unmarked, weight=shares.sum(axis=0), hidden=_hollow(panel, shown, owner > 0))
+    """A joint belongs to the first layer that has it in a stretch, so adding a stream never changes an earlier mark."""
+    shares = np.stack([averaged(layer, panel.clip.present, shown) for layer in layers])
+    first = (shares > 0).argmax(axis=0)
+    weight = np.take_along_axis(shares, first[None], axis=0)[0]
+    marks = np.where(weight > 0, first + 1, 0)
+    return Paint(marks, keys, unmarked, weight=weight, hidden=_hollow(panel, shown, layers.any(axis=0)))
 
 
 def _key(label: str, mark: theme.Mark) -> Key:

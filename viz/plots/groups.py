@@ -19,6 +19,7 @@ from viz.drawing.portrait import draw_totals
 
 _LISTED_JOINTS = 8
 _BODY_HEIGHT = 1.45
+_TICK_OVERHANG = 0.12  # inches by which a label at the end of an axis passes it
 _RING = {"marker": "o", "markerfacecolor": "white", "markeredgecolor": theme.MUTED, "markersize": 4}
 
 
@@ -117,7 +118,7 @@ def _skeletons(
 def _intervals(sheet: PageLayout, table: pd.DataFrame, left: float, width: float, what: str) -> None:
     sheet.text(left + width, sheet.y, f"Difference by {what}", theme.FONT_SIZE, weight="bold", ha="right")
     sheet.y -= LINE + 0.03
-    axes = rows_axes(sheet, table.index, left, width, label_width=0.95, pitch=0.9 * ROW)
+    axes = rows_axes(sheet, table.index, left, width - _TICK_OVERHANG, label_width=0.95, pitch=0.9 * ROW)
     places = np.arange(len(table))
     faces = np.where(table["verdict"].isin(["higher", "lower"]), theme.INK, "white")
     axes.axvline(0, color=theme.GREY, linewidth=0.7)
