@@ -10,6 +10,7 @@ from typing import Any
 import griffe
 import griffe2md
 
+from ragcn.core.config import Config
 from ragcn.core.files import write_text
 
 PAGE = Path(__file__).with_name("api.md")
@@ -58,7 +59,7 @@ def reference() -> str:
             if inspect.isclass(thing) or inspect.isfunction(thing):
                 source = f"{thing.__module__}.{thing.__qualname__}"
                 text = griffe2md.render_object_docs(loader.modules_collection[source], _STYLE, format_md=True)
-                parts.append(_without_links(text.replace(source, name)))
+                parts.append(_plain_defaults(_without_links(text.replace(source, name))))
     return "\n".join(parts)
 
 
@@ -73,6 +74,11 @@ def _defined_in(module: Any) -> list[str]:
 def _without_links(text: str) -> str:
     """griffe2md links every type to an anchor, and most types have none on this page."""
     return re.sub(r"\[([\w.*]+)\]\(#[\w.]+\)", r"\1", text)
+
+
+def _plain_defaults(text: str) -> str:
+    """The source of `Config` wraps each default in a call that describes it."""
+    return re.sub(r"^Config\(.*_setting.*$", lambda _: repr(Config()), text, flags=re.MULTILINE)
 
 
 if __name__ == "__main__":

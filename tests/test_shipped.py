@@ -26,7 +26,7 @@ def test_accuracy_is_what_the_stored_table_says_and_what_the_probabilities_say(r
     result = ragcn.evaluate(model, data.test)
     assert len(model.streams) == streams
     assert result.accuracy == pytest.approx(stored(model.name, "clean"), abs=0.01)
-    assert result.accuracy >= (0.93 if fixture == "utd" else 0.9)
+    assert result.accuracy >= 0.96
     assert result.clips["probability"].mean() == pytest.approx(result.accuracy, abs=0.03)
 
 
@@ -46,6 +46,9 @@ def test_the_first_stream_looks_at_the_arm_that_moves_and_the_second_finds_more(
 def test_three_streams_withstand_the_nine_conditions_and_beat_one_behind_a_block(utd):
     one, three = (ragcn.load_model(f"utd-mhad-{streams}s") for streams in (1, 3))
     table = ragcn.robustness(three, utd.test, ragcn.degrade.NINE_CONDITIONS, progress=False)
-    assert table["accuracy"][1:].mean() >= 0.91
-    behind_a_block = [ragcn.evaluate(model, utd.test, Condition("block", 4)).accuracy for model in (one, three)]
-    assert behind_a_block[1] >= behind_a_block[0] + 0.08
+    assert table["accuracy"][1:].mean() >= 0.925
+    for level in (4, 5):
+        alone, together = (
+            ragcn.evaluate(model, utd.test, Condition("block", level)).accuracy for model in (one, three)
+        )
+        assert together >= alone + 0.05

@@ -189,7 +189,15 @@ class RAGCN(nn.Module):
         return Output(fused, stream_logits, torch.stack(seen, dim=1), feature_maps)
 
     def left_over(self, batch: Batch, labels: Int[Tensor, " clip"]) -> Float[Tensor, "clip frame body joint"]:
-        """The mask that one more stream would get in training (Eq. 5)."""
+        """Find the mask that one more stream would get in training (Eq. 5).
+
+        Args:
+            batch: The prepared clips.
+            labels: The class whose activated cells are hidden, for each clip.
+
+        Returns:
+            1 for each cell that no stream activates, and 0 for the others.
+        """
         output = self(batch, labels=labels)
         return next_mask(output.masks[:, -1], self._activate(self.streams[-1], output.feature_maps[-1], labels, batch))
 

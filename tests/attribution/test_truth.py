@@ -124,8 +124,8 @@ def test_cams_bias_is_the_classifiers(make_model, make_clip):
 
 def test_shares_split_the_targets_lead_among_the_streams(make_model, make_clip):
     model, clip = make_model(), make_clip()
-    model = model.with_streams(model.streams)  # its output is the mean of the streams
-    leads = (logits(model, [clip])[0, 1:] @ torch.tensor([1.0, -1, 0])).numpy()
+    model = model.with_streams(model.streams)  # its output is their mean, in which stream 2 counts half
+    leads = (logits(model, [clip])[0, 1:] @ torch.tensor([1.0, -1, 0])).numpy() * [1, 0.5]
     found = explain(model, clip, "random", target="a", against="b")
     np.testing.assert_allclose(found.shares, leads / abs(leads).sum(), atol=1e-5)
     assert list(found.shares.index) == ["stream 1", "stream 2"] and found.unit is None

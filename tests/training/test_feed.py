@@ -57,7 +57,7 @@ def test_training_prepares_a_batch_as_inference_does(shapes, coords, resample, n
 
 def test_each_clip_gets_its_own_trim_and_its_bodies_stay_in_step():
     time = np.arange(101, dtype=np.float32)[:, None, None, None] * np.ones((2, 3, 3), np.float32)
-    config = Config(train_degraded=False)
+    config = Config(train_degraded=False, trim=0.12, time_warp=0.12)
     reel = augment(Reel.of([time] * 50), LEG, config, np.random.default_rng(0))
     assert 77 <= reel.frames.min() < 85 and 93 < reel.frames.max() <= 101
     for index in range(50):
@@ -75,8 +75,8 @@ def test_degradations_come_at_their_stated_rates(demo):
     hidden = np.isnan(changed[..., 0])
     assert (np.abs(changed - positions) > 0).any(axis=(1, 2, 3, 4)).mean() == pytest.approx(0.3, abs=0.04)
     assert hidden.all(axis=(2, 3)).any(axis=1).mean() == pytest.approx(0.3, abs=0.04)
-    assert hidden.all(axis=1).any(axis=(1, 2)).mean() == pytest.approx(0.4, abs=0.04)
-    assert hidden.any(axis=(1, 2, 3)).mean() == pytest.approx(1 - 0.7 * 0.85 * 0.6, abs=0.04)
+    assert hidden.all(axis=1).any(axis=(1, 2)).mean() == pytest.approx(0.2, abs=0.04)
+    assert hidden.any(axis=(1, 2, 3)).mean() == pytest.approx(1 - 0.7 * 0.85 * 0.8, abs=0.04)
 
 
 def test_processes_share_each_batch_without_overlap(few):

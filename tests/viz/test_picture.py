@@ -116,9 +116,8 @@ def test_a_long_stretch_looks_no_stronger_than_a_short_one(deeplift, clip):
 
 def test_an_added_stream_leaves_the_marks_of_the_earlier_ones_as_they_were(model, demo):
     for clip in demo.test[::30]:
-        picture = Picture.of([ragcn.explain(model.first_streams(streams), clip) for streams in (2, 3)])
-        first = Picture.of([ragcn.explain(model.first_streams(1), clip)])
-        rows = [*first.rows([stretches(clip)]), *picture.rows([stretches(clip)] * 2)]
+        cams = [ragcn.explain(model.first_streams(streams), clip) for streams in (1, 2, 3)]
+        rows = Picture.of(cams, mode="activated").rows([stretches(clip)] * 3)
         for fewer, more in pairwise(row.paint for row in rows):
             lit = fewer.marks > 0
             np.testing.assert_array_equal(more.marks[lit], fewer.marks[lit])
