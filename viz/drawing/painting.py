@@ -91,7 +91,7 @@ def _marked(panel: Panel, shown: Sequence[Stretch], layers: NDArray[np.bool_], k
     first = (shares > 0).argmax(axis=0)
     weight = np.take_along_axis(shares, first[None], axis=0)[0]
     marks = np.where(weight > 0, first + 1, 0)
-    return Paint(marks, keys, unmarked, weight=weight, hidden=_hollow(panel, shown, layers.any(axis=0)))
+    return Paint(marks, keys, unmarked, weight=weight, hidden=_hollow(panel, shown, layers.sum(axis=0) > 0))
 
 
 def _key(label: str, mark: theme.Mark) -> Key:
