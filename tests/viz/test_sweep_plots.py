@@ -47,7 +47,7 @@ def test_the_streams_chart_draws_paired_gains_apart_from_the_papers():
 def test_the_delta_chart_draws_differences_from_the_papers_threshold():
     table = load_table("delta")
     _, *ours, theirs, _, _ = viz.delta_ablation(table).axes
-    for axes, metric in zip(ours, ("accuracy", "nine conditions", "blocks 3 and 4"), strict=True):
+    for axes, metric in zip(ours, ("accuracy", "nine conditions", "blocks 3 and 4", "worst part hidden"), strict=True):
         assert_drawn(drawn(axes), by_hand(whole(table, metric), "delta", 0.3, [0.1, 0.3, 0.5, 0.7, 0.9]))
     np.testing.assert_allclose(drawn(theirs)[0], np.array([86.5, 86.7, 86.3]) - 86.7, atol=1e-6)
 

@@ -21,6 +21,8 @@ _PAPERS_DELTA = 0.3
 _WHOLE = theme.STREAMS["fused"]
 _MEASURED_KEYS = [key("measured mean", _WHOLE), SEED_KEY]
 _ACCURACIES = {"accuracy": "Clean", "nine conditions": "Nine conditions", "blocks 3 and 4": "Blocks 3 and 4"}
+# Only this shows whether a mask hid the limb that matters, so the charts that vary the masks add it.
+_MASK_ACCURACIES = _ACCURACIES | {"worst part hidden": "Worst part hidden"}
 _PROTOCOLS = {"default": "Trained on degraded clips too", "paper-protocol": "Trained on clean clips only"}
 _ROW_HEIGHT = 0.22  # inches for each variant that is listed down the side
 
@@ -37,9 +39,9 @@ def stream_ablation(table: pd.DataFrame, *, columns: int = 2) -> theme.PrintFigu
         The gain over one stream on clean and degraded clips, the paper's gain, the joints covered and the latency.
     """
     check_sweep(table, "streams", ("streams", "seed", "metric", "stream", "value"))
-    order, metrics = sorted(table["streams"].unique()), _accuracies(table)
+    order, metrics = sorted(table["streams"].unique()), _measured(table, _ACCURACIES)
     sheet = sheet_for(table, "What each added stream gains", columns)
-    titles = [*map(_ACCURACIES.get, metrics), _PUBLISHED_TITLE, "Joints covered", "Time for one clip"]
+    titles = [*metrics.values(), _PUBLISHED_TITLE, "Joints covered", "Time for one clip"]
     *ours, theirs, covered, latency = panels(sheet, titles)
     for axes, metric in zip(ours, metrics, strict=True):
         _gains(axes, _metric(table, metric), "streams", order, order[0], f"{order[0]}s")
@@ -67,11 +69,11 @@ def delta_ablation(table: pd.DataFrame, *, columns: int = 2) -> theme.PrintFigur
         The difference from δ = 0.3 on clean and degraded clips, the paper's, and what stream 2 is left and adds.
     """
     check_sweep(table, "delta", ("delta", "seed", "metric", "stream", "value"))
-    order, metrics = sorted(table["delta"].unique()), _accuracies(table)
+    order, metrics = sorted(table["delta"].unique()), _measured(table, _MASK_ACCURACIES)
     reference = min(order, key=lambda delta: abs(delta - _PAPERS_DELTA))
     sheet = sheet_for(table, "The threshold δ, in a two-stream model", columns)
-    titles = [*map(_ACCURACIES.get, metrics), _PUBLISHED_TITLE, "Left for stream 2", "Stream 2 alone"]
-    *ours, theirs, kept, alone = panels(sheet, titles)
+    titles = [*metrics.values(), _PUBLISHED_TITLE, "Left for stream 2", "Stream 2 alone"]
+    *ours, theirs, kept, alone = panels(sheet, titles, most=4)
     for axes, metric in zip(ours, metrics, strict=True):
         _gains(axes, _metric(table, metric), "delta", order, reference, f"δ = {reference:g}")
     _gains(theirs, _paper("I").query("streams == 2"), "delta", order, _PAPERS_DELTA, f"δ = {_PAPERS_DELTA}", PUBLISHED)
@@ -98,7 +100,7 @@ def masking_ablation(table: pd.DataFrame, *, columns: int = 2) -> theme.PrintFig
     """
     check_sweep(table, "masking", ("recipe", "variant", "seed", "metric", "stream", "value"))
     reference, *order = table["variant"].unique()
-    metrics = _ACCURACIES | {"worst part hidden": "Worst part hidden"}
+    metrics = _MASK_ACCURACIES
     sheet = sheet_for(table, "What three streams gain over one, by how they are masked", columns)
     for recipe, own in table.groupby("recipe", sort=False):
         heading = f"{_PROTOCOLS.get(str(recipe), 'Recipe')} ({recipe})"
@@ -163,9 +165,9 @@ def graph_ablation(table: pd.DataFrame, *, columns: int = 2) -> theme.PrintFigur
     return finish(sheet, table, [*(key(f"L = {window}", mark) for window, mark in marks.items()), SEED_KEY])
 
 
-def _accuracies(table: pd.DataFrame) -> list[str]:
+def _measured(table: pd.DataFrame, titles: dict[str, str]) -> dict[str, str]:
     """A table from release 0.1.0 has only the clean accuracy."""
-    return [metric for metric in _ACCURACIES if metric in set(table["metric"])]
+    return {metric: title for metric, title in titles.items() if metric in set(table["metric"])}
 
 
 def _metric(table: pd.DataFrame, metric: str, stream: int = 0) -> pd.DataFrame:
