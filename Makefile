@@ -35,7 +35,7 @@ models-%: .venv/installed
 	cp runs/$*/model.safetensors ragcn/models/weights/$*.safetensors
 
 .venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -c 'import sys; sys.exit("ragcn needs Python 3.11 or later: make PYTHON=python3.12 ..." if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -c 'import sys; sys.exit("ragcn needs Python 3.14 or later: make PYTHON=python3.14 ..." if sys.version_info < (3, 14) else 0)'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --constraint constraints.txt --editable .
 	touch $@

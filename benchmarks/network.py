@@ -173,7 +173,7 @@ def main() -> None:
     device = choose_device(arguments.device)
     precision = choose_precision("float32" if arguments.float32 else "auto", device)
     half = Hardware(device, precision) if precision == torch.bfloat16 else None
-    lengths = np.random.default_rng(0).permutation(np.arange(50, 111, 2))
+    lengths = np.random.default_rng(0).permutation(np.arange(50, 111, 2)).tolist()
     clips = [random_clip(frames, 2 if index % 5 == 4 else 1) for index, frames in enumerate(lengths)]
 
     race = Race(device)

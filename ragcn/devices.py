@@ -87,7 +87,7 @@ def _nvidia_card() -> str | None:
     command = ["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"]
     try:
         cards = subprocess.run(command, capture_output=True, text=True, check=True, timeout=10).stdout
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return None
     name, _, driver = cards.partition("\n")[0].rpartition(", ")
     return f"{name}, driver {driver}" if name else None

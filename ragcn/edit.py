@@ -95,7 +95,7 @@ def mirror(clip: Clip) -> Clip:
     positions = clip.upright
     across = body_axes(positions[:, 0], clip.skeleton)[:, 0]
     sideways = positions @ across
-    sideways -= np.nansum(sideways) / max(clip.present.sum(), 1)
+    sideways -= np.nansum(sideways) / max(int(clip.present.sum()), 1)
     reflected = (positions - 2 * sideways[..., None] * across).astype(np.float32)
     mirrored = from_upright(clip, reflected[:, :, order])
     mirrored.truth = None if clip.truth is None else clip.truth[:, :, order]

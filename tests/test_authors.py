@@ -8,6 +8,7 @@ import torch
 
 import ragcn
 from ragcn.inference import logits
+from ragcn.models.torch_files import read_weights
 from tests.support.dense import DenseRAGCN, pad
 
 
@@ -41,13 +42,45 @@ def test_an_imported_model_equals_the_dense_network_and_can_be_explained_and_sav
     )
 
 
-def test_a_checkpoint_cannot_run_code(tmp_path):
+@pytest.mark.parametrize("zipped", [False, True])
+def test_weights_are_read_as_they_were_saved(tmp_path, zipped):
+    shared = torch.arange(24.0).view(2, 3, 4)
+    weights = torch.nn.BatchNorm1d(3).state_dict() | {
+        "turned": shared.permute(2, 0, 1),
+        "slice": shared[1, :, ::2],
+        "parameter": torch.nn.Parameter(torch.rand(2, 2).double()),
+        "half": torch.rand(3).half(),
+        "nothing": torch.zeros(0),
+    }
+    saved = {"optimizer": {"state": {1: torch.ones(5, dtype=torch.int32)}}, "model": weights, "epoch": 3}
+    torch.save(saved, tmp_path / "m.pt", _use_new_zipfile_serialization=zipped)
+    torch.testing.assert_close(read_weights(tmp_path / "m.pt", "model"), weights, atol=0, rtol=0)
+
+
+def test_a_damaged_checkpoint_is_named(tmp_path):
+    path = save_as_the_authors_did({"model": DenseRAGCN.seeded(streams=1, width=1).state_dict()}, tmp_path / "m.pth")
+    content = path.read_bytes()
+    for length in np.linspace(0, len(content) - 1, 25, dtype=int):
+        path.write_bytes(content[:length])
+        with pytest.raises(ragcn.RagcnError, match=r"m\.pth"):
+            ragcn.load_model(path)
+
+
+def test_a_small_file_cannot_claim_a_huge_tensor(tmp_path):
+    path = save_as_the_authors_did({"model": {"A": torch.zeros(1).expand(10**6, 10**6)}}, tmp_path / "m.pth")
+    with pytest.raises(ragcn.RagcnError, match="more values than the file holds"):
+        ragcn.load_model(path)
+
+
+@pytest.mark.parametrize(("zipped", "message"), [(False, "asks for"), (True, "not loaded")])
+def test_a_checkpoint_cannot_run_code(tmp_path, zipped, message):
     class Touches:
         def __reduce__(self):
             return pathlib.Path.touch, (tmp_path / "ran",)
 
-    with pytest.raises(ragcn.RagcnError, match="not loaded"):
-        ragcn.load_model(save_as_the_authors_did({"model": Touches()}, tmp_path / "m.pth.tar"))
+    torch.save({"model": Touches()}, tmp_path / "m.pth.tar", _use_new_zipfile_serialization=zipped)
+    with pytest.raises(ragcn.RagcnError, match=rf"m\.pth\.tar.*{message}"):
+        ragcn.load_model(tmp_path / "m.pth.tar")
     assert not (tmp_path / "ran").exists()
 
 

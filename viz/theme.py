@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import matplotlib.style
 import numpy as np
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from ragcn.attribution.explanation import Explanation
     from ragcn.core.clip import Clip
 
-Thing = TypeVar("Thing")
 
 INK = "#222222"
 MUTED = "#666666"  # secondary text
@@ -234,7 +233,7 @@ def provenance(*sources: "Explanation | Clip", **facts: object) -> dict[str, str
     return joined | {name: str(value) for name, value in facts.items() if value is not None}
 
 
-def record(thing: Thing, *sources: "Explanation | Clip", **facts: object) -> Thing:
+def record[Thing](thing: Thing, *sources: "Explanation | Clip", **facts: object) -> Thing:
     """Attach `provenance` to something, for `viz.save` to write in its file.
 
     Args:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,6 @@ _CLIP_FACTS = ("label", "name", "subject", "up", "facing", "fps", "source", "not
 _MEASURED = "measured."
 
 Fields = dict[str, Any]
-Built = TypeVar("Built")
 
 
 def write(fields: Fields, path: PathLike) -> None:
@@ -46,7 +45,7 @@ def write(fields: Fields, path: PathLike) -> None:
         scratch.write_bytes(save(tensors, {"ragcn.explanation": json.dumps(header, default=np.generic.item)}))
 
 
-def read(path: PathLike, build: Callable[..., Built]) -> Built:
+def read[Built](path: PathLike, build: Callable[..., Built]) -> Built:
     """`build` is called with the fields."""
     try:
         with safe_open(Path(path).expanduser(), framework="numpy") as file:

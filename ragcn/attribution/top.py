@@ -30,7 +30,7 @@ class Top:
         """`totals` and `present` are (body, joint)."""
         highest = totals.max()
         tied = (totals >= highest * (1 - _TIE)) & (highest > 0)
-        cells = tuple((int(body), skeleton.joints[joint]) for body, joint in np.argwhere(tied))
+        cells = tuple((body, skeleton.joints[joint]) for body, joint in np.argwhere(tied).tolist())
 
         def on_body(name: str, body: int) -> str:
             return name if len(totals) == 1 else f"{name} (body {body + 1})"

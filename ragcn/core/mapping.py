@@ -93,4 +93,4 @@ def match_joints(source: Sequence[str], target: Sequence[str]) -> tuple[tuple[in
                 return tuple(by_key[each] for each in keys)
         return ()
 
-    return tuple(map(find, target, anatomical_keys(target)))
+    return tuple(map(find, target, anatomical_keys(target), strict=True))

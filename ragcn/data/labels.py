@@ -45,7 +45,7 @@ def is_label_table(file: File) -> bool:
     """Return whether a file has the columns of a table of labels, and none of joint positions."""
     try:
         _header(read_table(_FirstLines(*file)))
-    except (RagcnError, OSError):
+    except RagcnError, OSError:
         return False
     return True
 

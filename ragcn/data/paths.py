@@ -133,7 +133,7 @@ def find_classes(
         return classes, ""
     if all(subjects):
         return classes, ""
-    if all(name[0] in "pP" for name in names) or all(map(subjects_in, paths, classes)):
+    if all(name[0] in "pP" for name in names) or all(map(subjects_in, paths, classes, strict=True)):
         return classes, (
             f"The folders {listed(names, 4)} were taken as classes. If they are people, set "
             f"subject_pattern='{names[0][0]}([0-9]+)/', and give the classes with label_pattern or a table of labels."
@@ -256,7 +256,7 @@ def complete_subjects(
     """
     if all(subjects):
         return list(subjects)
-    signs = list(map(subjects_in, paths, labels))
+    signs = list(map(subjects_in, paths, labels, strict=True))
     # With classes named s and p, as in a finger alphabet, `s_3` is a take of that class.
     others = [found for label, found in zip(labels, signs, strict=True) if folded(label or "") not in ("s", "p")]
     if others and not any(others):

@@ -95,7 +95,7 @@ class Report:
         lines = [self.title, *self._remarks(), ""]
         for table in self._tables():
             first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
-            lines += ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in table]
+            lines += ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths, strict=True)]) for row in table]
             lines.append("")
         for heading, items in self._lists().items():
             lines += [heading, *(f"  {item}" for item in shortened(items, _LISTED))]

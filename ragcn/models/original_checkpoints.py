@@ -10,6 +10,7 @@ from torch import Tensor
 from ragcn.core.config import Config
 from ragcn.core.errors import RagcnError
 from ragcn.data.datasets.ntu import CLASSES
+from ragcn.models.torch_files import read_weights
 from ragcn.nn.model import RAGCN
 
 _LAYER_NAMES = {"tcn.0": "graph_norm", "tcn.3": "temporal", "tcn.4": "temporal_norm", "gcn.conv": "graph"}
@@ -32,8 +33,10 @@ def import_checkpoint(path: Path) -> RAGCN:
         The model, on the CPU.
     """
     try:
-        saved = torch.load(path, map_location="cpu", weights_only=True)["model"]
+        saved = read_weights(path, "model")
         return _convert({key.removeprefix("module."): value for key, value in saved.items()}, path.name.split(".")[0])
+    except RagcnError:
+        raise
     except pickle.UnpicklingError as error:
         raise RagcnError(
             f"{path} is damaged or holds more than tensors and plain values, so it was not loaded."

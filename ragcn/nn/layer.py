@@ -37,7 +37,7 @@ class Layer(nn.Module):
         if stride > 1:
             self.residual = nn.Sequential(Pointwise(inputs, outputs), Norm(outputs))
         self.relu = nn.ReLU()
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def spatial(self, x: Rows) -> Rows:
         return self.dropout(self.graph_relu(self.graph_norm(self.graph(x))))

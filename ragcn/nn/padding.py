@@ -53,15 +53,15 @@ class EmptyClipCache:
             The empty clip for the present weights.
         """
         precision = (x.new_zeros(1, 1) @ x.new_zeros(1, 1)).dtype  # follows autocast
-        key = (x.shape[1], x.device, precision)
         with torch.inference_mode(False), torch.no_grad():
             # Weights are compared by value, since PyTorch keeps no record of a change made through `.data`.
             weights = [each for each in (*stream.parameters(), *stream.buffers()) if each.is_floating_point()]
             if not x.is_cpu:  # each comparison would wait for the device
                 weights = [torch.cat([each.flatten() for each in weights])]
-            if self._kept is None or self._kept[0] != key or not all(map(torch.equal, self._kept[1], weights)):
-                self._kept = key, [each.clone() for each in weights], build()
-        return self._kept[2]
+            key, kept = (x.shape[1], x.device, precision, len(weights)), self._kept
+            if kept is None or kept[0] != key or not all(map(torch.equal, kept[1], weights, strict=True)):
+                kept = self._kept = key, [each.clone() for each in weights], build()
+        return kept[2]
 
 
 def _continue(empty: Rows, empty_spatial: Rows, slots: Tensor, x: Rows, spatial: Rows) -> tuple[Rows, Rows]:

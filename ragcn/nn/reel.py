@@ -29,7 +29,7 @@ class Reel:
     @staticmethod
     def of(clips: Sequence[Positions]) -> "Reel":
         """Copy the (frame, body, joint, coord) positions of some clips into a reel."""
-        frames, bodies = np.array([each.shape[:2] for each in clips]).T
+        frames, bodies = np.array([each.shape[:2] for each in clips], np.int64).T
         poses = np.concatenate([each.swapaxes(0, 1).reshape(-1, *each.shape[2:]) for each in clips])
         return Reel(poses.T, frames, bodies)
 

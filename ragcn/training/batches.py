@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from ragcn.core.clip import Clip, Positions
+from ragcn.core.processes import WORKERS
 from ragcn.devices import Hardware
 from ragcn.nn.prepare import Batch, Intake, extent_of
 from ragcn.nn.reel import Reel, zero_for_nan
@@ -59,6 +60,7 @@ class Feed:
             sampler=self._orders,
             num_workers=hardware.loader_workers,
             persistent_workers=hardware.loader_workers > 0,
+            multiprocessing_context=WORKERS if hardware.loader_workers else None,
             pin_memory=hardware.device.type == "cuda",
             generator=torch.Generator(),  # or starting the workers would shift the draws of dropout
         )
@@ -138,7 +140,7 @@ def prepare_reel(reel: Reel, prepare: Intake) -> Batch:
         bridges.fill(coordinates.reshape(-1))
 
     coords, joints, poses = positions.shape
-    shape = (len(reel.frames), config.frames, max(config.body_slots, reel.bodies.max()), joints)
+    shape = (len(reel.frames), config.frames, max(config.body_slots, int(reel.bodies.max())), joints)
     resampled, present = np.zeros((*shape, coords), np.float32), np.zeros(shape, bool)
     by_pose = zero_for_nan(positions.swapaxes(0, 1)).reshape(-1, poses).T
     ever = np.logical_or.reduceat(observed, reel.starts, axis=1).T

@@ -1,5 +1,7 @@
 import multiprocessing
 import shutil
+import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -158,3 +160,11 @@ def test_clips_go_to_other_processes_and_changing_one_changes_no_other(folder):
 def test_mutated_zips(zips, survives_mutation):
     with pytest.warns(UserWarning):
         survives_mutation(zips / ntu.ARCHIVES[0], lambda path: load_dataset("ntu60-xsub", path), rounds=80)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems need the guard")
+def test_a_script_without_a_main_guard_converts_in_parallel(folder, tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text("import sys, ragcn\nprint(len(ragcn.load_dataset('ntu60-xsub', sys.argv[1], workers=2).train))")
+    done = subprocess.run([sys.executable, script, folder], capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["2"]

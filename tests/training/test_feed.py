@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -122,3 +124,16 @@ def test_training_clips_are_repaired(few):
 @pytest.mark.parametrize("processes", [1, 32, 4096])
 def test_the_worker_count_is_never_negative(processes):
     assert 0 <= Hardware(torch.device("cuda"), torch.float32, 0, processes).loader_workers <= 4
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems need the guard")
+def test_a_script_without_a_main_guard_trains_with_workers(tmp_path, tiny):
+    script = tmp_path / "script.py"
+    script.write_text(f"""
+import ragcn, ragcn.devices
+ragcn.devices.Hardware.loader_workers = 1
+print("started", flush=True)
+ragcn.train(ragcn.load_dataset("demo").train[:24], streams=1, calibrate=False, **{tiny})
+""")
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == ("started\n", "")

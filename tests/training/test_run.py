@@ -2,6 +2,7 @@ import json
 import signal
 import subprocess
 import sys
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -42,7 +43,7 @@ def test_training_learns_and_records_its_run(tmp_path, demo, device):
     assert (record["format_version"], record["config"]["seed"], record["environment"]["torch"]) == (
         2,
         0,
-        torch.__version__,
+        version("torch"),
     )
     assert same_weights(ragcn.load_model(tmp_path), model)
 

@@ -29,7 +29,7 @@ def averaged(values: NDArray[np.generic], present: NDArray[np.bool_], shown: Seq
         means[stretch.span] = 0
     for stretch in shown:
         frames = present[stretch.span].sum(axis=0).clip(min=1)
-        means[stretch.frame] = values[stretch.span].sum(axis=0, dtype=np.float64) / frames
+        means[stretch.frame] = values[stretch.span].astype(np.float64).sum(axis=0) / frames
     return means
 
 

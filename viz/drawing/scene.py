@@ -1,5 +1,6 @@
 """A clip as something to look at: upright points on a floor, and a camera that faces the person."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -120,9 +121,8 @@ def scene(source: "Clip | Explanation") -> Scene:
     origin, matrix = origin @ tilt.T, tilt @ matrix
     points = (upright - origin) @ matrix
 
-    everywhere = np.vstack([points.reshape(-1, 3), np.zeros(3)])
+    everywhere = np.vstack([points.reshape(-1, 3), floor.reshape(-1, 3), np.zeros(3)])
     limits = np.stack([np.fmin.reduce(everywhere), np.fmax.reduce(everywhere)])
-    limits = np.stack([np.minimum(limits[0], floor.min(axis=(0, 1))), np.maximum(limits[1], floor.max(axis=(0, 1)))])
     view = VIEWS["front"] if flat else _three_quarter(points)
     return Scene(
         points, np.array(clip.skeleton.bones, np.intp).reshape(-1, 2), limits, floor, view, flat, origin, matrix
@@ -137,7 +137,7 @@ def _in_3d(positions: Points) -> Points:
 def _mean(vectors: Points) -> Points:
     """The mean of the vectors that are present, or zero."""
     vectors = vectors.reshape(-1, 3)
-    return np.nansum(vectors, axis=0) / max(np.isfinite(vectors[:, 0]).sum(), 1)
+    return np.nansum(vectors, axis=0) / max(int(np.isfinite(vectors[:, 0]).sum()), 1)
 
 
 def _levelling(upright: Points, skeleton: Skeleton) -> Points:
@@ -150,7 +150,8 @@ def _levelling(upright: Points, skeleton: Skeleton) -> Points:
     axis = stations[-1] - stations[0]
     straight = np.linalg.norm(axis, axis=-1) > 0.97 * np.linalg.norm(np.diff(stations, axis=0), axis=-1).sum(axis=0)
     up = _mean(axis[straight])
-    if not _TILTS[0] < np.degrees(np.arctan2(np.hypot(up[0], up[2]), up[1])) < _TILTS[1]:
+    tilt = math.atan2(math.hypot(up[0], up[2]), up[1])
+    if not _TILTS[0] < math.degrees(tilt) < _TILTS[1]:
         return np.eye(3)
     up /= np.linalg.norm(up)
     forward = np.cross([1, 0, 0], up) / np.hypot(up[1], up[2])
@@ -175,7 +176,7 @@ def _across(upright: Points, skeleton: Skeleton) -> Points:
     if not across.any():  # no sides are named: show the widest outline
         spread = np.nan_to_num(level - _mean(level)).reshape(-1, 3)[:, ::2]
         x, z = np.linalg.eigh(spread.T @ spread).eigenvectors[:, -1]
-        across = np.array([x, 0, z]) * (-1 if x < 0 else 1)
+        across = np.array([x, 0, z], np.float64) * (-1.0 if x < 0 else 1.0)
     return across / np.linalg.norm(across)
 
 

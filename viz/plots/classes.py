@@ -156,7 +156,7 @@ def _draw_confusion(axes: Axes, counts: np.ndarray, labels: list[str], bar: Bar)
     name_cells(axes.xaxis, labels, width)
     name_cells(axes.yaxis, labels, height)
     if cell >= max(LABEL_PITCH, text_width(f"{counts.max():.0f}")):
-        for true, predicted in np.argwhere(counts):
+        for true, predicted in np.argwhere(counts).tolist():
             color = "white" if shares[true, predicted] > 0.5 else theme.INK
             number = f"{counts[true, predicted]:.0f}"
             axes.text(predicted, true, number, ha="center", va="center_baseline", size=theme.SMALL_FONT_SIZE, c=color)

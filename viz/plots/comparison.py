@@ -117,7 +117,7 @@ def _triangle(axes: Axes, values: np.ndarray, annotate: bool) -> None:
     axes.invert_yaxis()
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
-    for row, column in np.argwhere(np.isfinite(values) & annotate):
+    for row, column in np.argwhere(np.isfinite(values) & annotate).tolist():
         value = round(values[row, column], 2) + 0.0  # no negative zero
         text = f"{value:.2f}".replace("0.", ".").replace("-", "−")
         look: dict[str, Any] = {"color": "white" if abs(value) > 0.7 else theme.INK, "fontsize": theme.SMALL_FONT_SIZE}

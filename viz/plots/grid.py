@@ -98,7 +98,8 @@ def _lay_out(
     left = MARGIN + beside * float(np.clip(needed + 0.06, *_LABEL_WIDTHS[columns]))
     width = (sheet.width - MARGIN - left) / max(map(len, shown))
     height = stage.fit([[stretch.frame for stretch in own] for own in shown], width, tallest)
-    cells, label_height = [], 0.0
+    cells: list[tuple[int, Points]] = []
+    label_height = 0.0
     for index, (row, own) in enumerate(zip(stage.rows, shown, strict=True)):
         xs = left + width * (np.arange(len(own)) + 0.5)
         if index == 0 or own != shown[index - 1]:

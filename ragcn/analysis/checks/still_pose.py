@@ -64,7 +64,9 @@ def _at_one_size(poses: Float[np.ndarray, "clip 2 joint coord"], skeleton: Skele
     """A displaced joint stretches its bones, and so the size that poses were divided by. The median bone is unmoved."""
     lengths = bone_lengths(poses.swapaxes(0, 1), skeleton)
     usual = np.median(lengths, axis=0)
-    sizes = np.median(lengths[:, usual > 0] / usual[usual > 0], axis=1) if usual.any() else np.ones(len(poses))
+    real = usual > 0
+    stretches = lengths[:, real] / usual[real]
+    sizes = np.median(stretches, axis=1) if usual.any() else np.ones(len(poses))
     return poses / np.where(sizes > 0, sizes, 1)[:, None, None, None]
 
 

@@ -80,4 +80,4 @@ def check_length(case: Case) -> Result:
 def _at_other_lengths(case: Case, lengths: np.ndarray) -> np.ndarray:
     wanted = case.random().choice(lengths, len(case.sample))
     factors = np.clip([clip.frames for clip in case.sample] / wanted, 0.05, 20)
-    return case.predicted(map(edit.change_speed, case.sample, factors)) == case.labels
+    return case.predicted(map(edit.change_speed, case.sample, factors, strict=True)) == case.labels

@@ -5,7 +5,6 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
-from typing import TypeVar
 
 import numpy as np
 
@@ -21,8 +20,6 @@ SUFFIX = ".frames"
 _FRAME_NAME = re.compile(r"(.*?)[-_ .]*(\d{1,15})(?:_keypoints)?(\.npy|\.json)", re.IGNORECASE)
 _NOT_NAMES = ("", "frame", "frames", "f", "img", "image", "keypoints", "landmarks", "pose")
 _MAX_FRAME_BYTES = 2**20
-
-Content = TypeVar("Content")
 
 
 class Frames(File):
@@ -76,7 +73,7 @@ def read(file: File, options: ReadOptions) -> Clip:
     return npy.clip_of(stacked, options, file.stem, notes)
 
 
-def _each(load: Callable[[File], Content], files: Sequence[File]) -> list[Content]:
+def _each[Content](load: Callable[[File], Content], files: Sequence[File]) -> list[Content]:
     contents = []
     for file in files:
         with blaming(file.basename):
@@ -92,7 +89,7 @@ def _is_frame(file: File) -> bool:
         if file.suffix == ".json":
             return pose_json.is_frame(file)
         shape = npy.load(file).shape
-    except (RagcnError, OSError):
+    except RagcnError, OSError:
         return False  # it is reported when it is read as a clip
     return len(shape) == 1 or (len(shape) == 2 and shape[1] <= 4)
 

@@ -35,7 +35,7 @@ def read_variable(content: bytes, name: str) -> NDArray[Any]:
             _flags, (_, shape), (_, found) = next(fields), next(fields), next(fields)
             if found == name.encode():
                 kind, values = next(fields)
-                return np.frombuffer(values, _DTYPES[kind]).reshape(np.frombuffer(shape, "<i4"), order="F")
+                return np.frombuffer(values, _DTYPES[kind]).reshape(np.frombuffer(shape, "<i4").tolist(), order="F")
     except (ValueError, KeyError, StopIteration, struct.error, zlib.error) as error:
         raise RagcnError(f"the file is cut short or damaged ({error!r}).") from error
     raise RagcnError(f"there is no variable `{name}`.")

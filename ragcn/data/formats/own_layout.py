@@ -54,11 +54,11 @@ def _derive_bones(keys: list[str], poses: Positions) -> list[Bone]:
     hops = len(model.joints) + _barriers(keys)
     hops[np.ix_(known, known)] = model.hops[np.ix_(in_model, in_model)]
     tree = minimum_spanning_tree(np.triu(hops + 1 + looseness, 1))
-    bones = {*zip(*tree.nonzero(), strict=True), *map(tuple, np.argwhere(hops == 1))}
+    bones = {(int(a), int(b)) for a, b in (*zip(*tree.nonzero(), strict=True), *np.argwhere(hops == 1))}
     # A tree has to choose between left and right where a body has both.
     mirror = {at: keys.index(twin) for at in known if (twin := _other_side(keys[at])) in keys}
     bones |= {(mirror[a], mirror[b]) for a, b in bones if a in mirror and b in mirror}
-    return sorted({(int(min(bone)), int(max(bone))) for bone in bones if bone[0] != bone[1]})
+    return sorted({(min(bone), max(bone)) for bone in bones if bone[0] != bone[1]})
 
 
 def _barriers(keys: list[str]) -> NDArray[np.float64]:

@@ -53,7 +53,9 @@ def _buffered_array(content: bytes, dtype: _Dtype, shape: tuple[int, ...], order
     return array
 
 
-_ALLOWED: dict[str, Callable[..., object]] = {
+type _StandIns = dict[str, Callable[..., object]]
+
+_ALLOWED: _StandIns = {
     "numpy.dtype": _Dtype,
     "numpy.ndarray": _Array,
     "numpy.core.multiarray._reconstruct": _Array,
@@ -67,31 +69,43 @@ _ALLOWED: dict[str, Callable[..., object]] = {
 
 
 class _PlainUnpickler(pickle.Unpickler):
+    def __init__(self, stream: IO[bytes], allowed: _StandIns) -> None:
+        super().__init__(stream, encoding="latin1")
+        self.allowed = allowed
+
+    def persistent_load(self, pid: Any) -> Any:
+        return pid
+
     def find_class(self, module: str, name: str) -> Callable[..., object]:
         key = f"{module}.{name}".replace("numpy._core", "numpy.core").replace("__builtin__", "builtins")
-        if key not in _ALLOWED:
+        if key not in self.allowed:
             raise RagcnError(f"the pickle asks for {key[:80]}. Only plain containers and arrays are read.")
-        return lambda *arguments: _ALLOWED[key](*arguments)  # a new function, as a pickle can set attributes on it
+        return lambda *arguments: self.allowed[key](*arguments)  # a new function, as a pickle can set its attributes
 
 
 def load_plain(path: Path) -> Any:
     """The pickle's content. Arrays come back as objects that `np.asarray` opens."""
+    return load_leading(path, 1, {})[0][0]
+
+
+def load_leading(path: Path, count: int, stand_ins: _StandIns) -> tuple[list[Any], bytes]:
+    """The first pickles of a file, and the bytes after them. `stand_ins` replace further classes and functions."""
     with blaming(path), path.open("rb") as file:
         if not path.stat().st_size:
             raise RagcnError("the file is empty.")
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-            return _unpickle(content, file)
+            return [_unpickle(content, file, _ALLOWED | stand_ins) for _ in range(count)], content.read()
 
 
 def loads_plain(content: bytes) -> Any:
     """Like `load_plain`, for a pickle in memory."""
-    return _unpickle(content, io.BytesIO(content))
+    return _unpickle(content, io.BytesIO(content), _ALLOWED)
 
 
-def _unpickle(content: Any, stream: IO[bytes]) -> Any:
+def _unpickle(content: Any, stream: IO[bytes], allowed: _StandIns) -> Any:
     try:
         _check_sizes(content)
-        return _PlainUnpickler(stream, encoding="latin1").load()
+        return _PlainUnpickler(stream, allowed).load()
     except RagcnError:
         raise
     except Exception as error:  # a damaged pickle can raise nearly anything

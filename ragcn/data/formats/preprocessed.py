@@ -82,7 +82,7 @@ def whole_numbers(values: Any, what: str) -> list[int]:
         array = np.asarray([np.asarray(value).item() for value in values] if isinstance(values, list) else values)
         if array.ndim == 1 and (array == array.astype(int)).all():
             return array.astype(int).tolist()
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise RagcnError(f"{what} must be whole numbers, one for each clip.")
 

@@ -25,6 +25,7 @@ import numpy as np
 from ragcn.core.clip import Clip
 from ragcn.core.errors import RagcnError
 from ragcn.core.files import atomic_path, write_text
+from ragcn.core.processes import WORKERS
 from ragcn.core.skeleton import Skeleton
 from ragcn.data.entry import Entry, Facts, Note, notes_on
 from ragcn.data.storage.sources import cache_folder
@@ -215,7 +216,7 @@ def _read_indexes(folder: Path, stamps: dict[str, str]) -> dict[str, Row]:
             content = json.loads(index.read_bytes())
             current = [row for row in content["rows"] if stamps.get(row["name"], row["stamp"]) == row["stamp"]]
             intact = shard.stat().st_size == content["bytes"]
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
+        except FileNotFoundError, ValueError, KeyError, TypeError:
             current, intact = [], False
         if not (current and intact):
             index.unlink(missing_ok=True)
@@ -250,7 +251,7 @@ def _reading(jobs: list[Job], source: str, workers: int | None) -> Iterator[Iter
 
     if workers is None:
         workers = min(os.cpu_count() or 1, 8) if len(jobs) >= PARALLEL_FROM else 1
-    pool = ProcessPoolExecutor(workers) if workers > 1 else None
+    pool = ProcessPoolExecutor(workers, WORKERS) if workers > 1 else None
     try:
         results = _in_batches(pool, jobs) if pool else map(_run, jobs)
         with tqdm(

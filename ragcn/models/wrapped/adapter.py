@@ -105,7 +105,7 @@ def _has_map(entry: Entry) -> bool:
         return False
     try:
         entry.map_site()
-    except (RagcnError, RuntimeError, IndexError):  # the last two if the network cannot take this clip
+    except RagcnError, RuntimeError, IndexError:  # the last two if the network cannot take this clip
         entry.model.mapless.add(entry.joints.shape)
         return False
     return True

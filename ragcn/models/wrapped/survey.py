@@ -114,7 +114,7 @@ class _Survey:
         try:
             with site.diverting(self.model.network, note):
                 self.model.network(torch.cat([self.given] * 2, dim=self.placement.frame_axis or 0))
-        except (RuntimeError, ValueError, AssertionError):
+        except RuntimeError, ValueError, AssertionError:
             return None
         return shapes[0] if shapes else None
 

@@ -142,7 +142,7 @@ def _about_wild_joints(wild: NDArray[np.bool_], clip: Clip) -> list[str]:
     if not wild.any():
         return []
     frames, _, joints = np.nonzero(wild)
-    names = [clip.skeleton.joints[joint] for joint in np.unique(joints)]
+    names = [clip.skeleton.joints[joint] for joint in np.unique(joints).tolist()]
     which = ", ".join(names) if len(names) <= _MOST_NAMED else _count(len(names), "joint")
     return [f"Treated {_count(len(frames), 'impossible position')} as missing ({which}, in {_span(frames)})."]
 

@@ -43,7 +43,8 @@ def _wait(positions: Positions, reach: float, fps: float) -> tuple[int, bool]:
         return absent, absent > _LONG_ABSENCE_SECONDS * fps
     poses = median(positions[absent : absent + blocks * block].reshape(blocks, block, -1, positions.shape[-1]), axis=1)
     still = _idle_frames(positions[absent : absent + _still_blocks(poses, reach) * block], reach, fps)
-    return absent + still, there[: absent + still].sum() > _LONG_SECONDS * fps or absent > _LONG_ABSENCE_SECONDS * fps
+    standing = int(there[: absent + still].sum())
+    return absent + still, standing > _LONG_SECONDS * fps or absent > _LONG_ABSENCE_SECONDS * fps
 
 
 def _still_blocks(poses: Floats, reach: float) -> int:
