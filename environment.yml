@@ -5,7 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.14
-  - pytorch>=2.6
+  - pytorch>=2.9
   - pip
   - pip:
       # Brings JupyterLab, ipywidgets, plotly, seaborn and Captum, whose conda-forge build is too old.

@@ -18,7 +18,7 @@ _MOST_WORKERS = 4
 _INDEX = "https://download.pytorch.org/whl"
 _OLDER = (
     "For a driver before 580, or a GPU older than Turing (GTX 16 and RTX 20), run pip uninstall -y torch, then "
-    f"pip install torch --index-url {_INDEX}/cu126."
+    f"pip install torch --index-url {_INDEX}/cu126. That build needs Python 3.14."
 )
 
 
@@ -65,7 +65,7 @@ def _obstacle(gpu: torch.device) -> str | None:
         if torch.version.cuda is None:
             return (
                 f"This machine has a GPU ({card}), but this build of PyTorch has no CUDA, like PyPI's for Windows. Run "
-                f"pip uninstall -y torch, then pip install torch --index-url {_INDEX}/cu130. {_OLDER}"
+                f"pip uninstall -y torch, then pip install torch --index-url {_INDEX}/cu132. {_OLDER}"
             )
         return (
             f"This machine has a GPU ({card}), but PyTorch, built for CUDA {torch.version.cuda}, cannot start it. "

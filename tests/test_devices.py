@@ -57,7 +57,7 @@ def two_gpus(monkeypatch):
 
 
 @needs_no_gpu
-@pytest.mark.parametrize(("build", "cure"), [(None, "has no CUDA.*whl/cu130"), ("13.0", "driver 580.*whl/cu126")])
+@pytest.mark.parametrize(("build", "cure"), [(None, "has no CUDA.*whl/cu132"), ("13.0", "driver 580.*whl/cu126")])
 def test_a_gpu_that_pytorch_cannot_see_gets_its_cure(idle_gpu, monkeypatch, build, cure):
     monkeypatch.setattr(torch.version, "cuda", build)
     with pytest.warns(UserWarning, match=f"Running on the CPU.*RTX A4000, driver 535.104.*{cure}"):
