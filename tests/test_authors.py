@@ -72,14 +72,14 @@ def test_a_small_file_cannot_claim_a_huge_tensor(tmp_path):
         ragcn.load_model(path)
 
 
-@pytest.mark.parametrize(("zipped", "message"), [(False, "asks for"), (True, "not loaded")])
-def test_a_checkpoint_cannot_run_code(tmp_path, zipped, message):
+@pytest.mark.parametrize("zipped", [False, True])
+def test_a_checkpoint_cannot_run_code(tmp_path, zipped):
     class Touches:
         def __reduce__(self):
             return pathlib.Path.touch, (tmp_path / "ran",)
 
     torch.save({"model": Touches()}, tmp_path / "m.pth.tar", _use_new_zipfile_serialization=zipped)
-    with pytest.raises(ragcn.RagcnError, match=rf"m\.pth\.tar.*{message}"):
+    with pytest.raises(ragcn.RagcnError, match=r"m\.pth\.tar.*not loaded"):
         ragcn.load_model(tmp_path / "m.pth.tar")
     assert not (tmp_path / "ran").exists()
 

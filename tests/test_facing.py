@@ -1,7 +1,6 @@
 """The same movement is the same clip, whichever axes it was recorded in."""
 
 import itertools
-import os
 
 import numpy as np
 import pytest
@@ -14,7 +13,6 @@ from ragcn.core.clip import as_version_1
 from ragcn.core.layouts import LAYOUTS
 from ragcn.core.mapping import match_joints
 
-needs_data = pytest.mark.skipif(not os.environ.get("RAGCN_DATA"), reason="RAGCN_DATA is not set")
 # A Kinect's axes (x to the sensor's left, y up, z away), as each layout's own source would record them.
 CAMERA_AXES = np.diag([-1, -1, 1])  # x right, y down, z away
 WORLD_AXES = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])  # z up, and people face along y
@@ -69,11 +67,12 @@ def test_version_1_turned_a_camera_s_axes_about_x(demo):
     assert as_version_1(kinect := demo.test[0]) is kinect
 
 
-@pytest.mark.parametrize(
-    "name", ["demo", *(pytest.param(name, marks=needs_data) for name in ("utd-mhad", "nw-ucla", "sbu"))]
-)
-def test_every_data_set_is_upright_right_handed_and_faces_the_sensor(name):
-    clips = ragcn.load_dataset(name).test
+@pytest.mark.parametrize("name", ["demo", "utd-mhad", "nw-ucla", "sbu"])
+def test_every_data_set_is_upright_right_handed_and_faces_the_sensor(name, request):
+    root = None if name == "demo" else request.getfixturevalue("real_data") / f"{name}.zip"
+    if root and not root.exists():
+        pytest.skip(f"needs {root.name} in RAGCN_DATA")
+    clips = ragcn.load_dataset(name, root).test
     upright, hands_in_front, ahead = [], [], []
     for clip in clips[:: len(clips) // 40]:
         hips = middle(clip, "left hip", "right hip")
@@ -85,9 +84,8 @@ def test_every_data_set_is_upright_right_handed_and_faces_the_sensor(name):
     assert np.mean(ahead, axis=0)[2] < -0.1  # SBU's people stand side-on, and mostly face one another
 
 
-@needs_data
-def test_azure_kinect_s_axes_and_joints_score_as_the_clean_clips_do():
-    model, clips = ragcn.load_model("utd-mhad-3s"), ragcn.load_dataset("utd-mhad").test[::4]
+def test_azure_kinect_s_axes_and_joints_score_as_the_clean_clips_do(utd):
+    model, clips = ragcn.load_model("utd-mhad-3s"), utd.test[::4]
     azure = [Clip(1000 * clip.to("azure32").positions @ CAMERA_AXES, "azure32", clip.label) for clip in clips]
     mapped = [clip.to(model.skeleton) for clip in azure]
     assert_allclose(mapped[0].upright, 1000 * clips[0].upright, rtol=1e-6)

@@ -35,8 +35,6 @@ def import_checkpoint(path: Path) -> RAGCN:
     try:
         saved = read_weights(path, "model")
         return _convert({key.removeprefix("module."): value for key, value in saved.items()}, path.name.split(".")[0])
-    except RagcnError:
-        raise
     except pickle.UnpicklingError as error:
         raise RagcnError(
             f"{path} is damaged or holds more than tensors and plain values, so it was not loaded."

@@ -4,6 +4,7 @@ PyTorch does that only for the zip files that it has written since 1.6. An older
 fourth is the content and the fifth lists its storages. Each storage follows in that order, as a count and its values.
 """
 
+import pickle
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ragcn.core.errors import RagcnError
 from ragcn.data.formats.pickles import load_leading
 
 _ZIP = b"PK\x03\x04"
@@ -58,7 +60,10 @@ def read_weights(path: Path, entry: str) -> dict[str, Tensor]:
         "collections.OrderedDict": _StateDict,
         **{f"torch.{name}Storage": partial(str, code) for name, code in _STORAGES.items()},
     }
-    (*_, saved, keys), rest = load_leading(path, 5, stand_ins)
+    try:
+        (*_, saved, keys), rest = load_leading(path, 5, stand_ins)
+    except RagcnError as error:
+        raise pickle.UnpicklingError(str(error)) from error  # as for a zip file
     storages, at = {}, 0
     for key in keys:
         count = int(np.frombuffer(rest, _COUNT, 1, at)[0])

@@ -42,6 +42,8 @@ def spot(clip, joint="rightwrist"):
     ],
 )
 def test_a_clip_opens_and_needs_its_layout_only_if_nothing_shows_it(name, options, layout, shape, expected):
+    if name.endswith(".h5"):
+        pytest.importorskip("h5py")
     for skeleton in [layout] if layout == "kinect20" else [layout, None]:
         clip = read_clip(INPUTS / name, skeleton, **options)
         assert (clip.skeleton.name, clip.positions.shape) == (layout, shape)
