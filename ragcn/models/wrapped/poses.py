@@ -91,5 +91,5 @@ def _is_wide(track: Positions) -> NDArray[np.bool_]:
 
 
 def _is_clear(slot: Table, first: int, last: int) -> bool:
-    taken = np.flatnonzero(slot >= 0).tolist()
-    return not taken or last < taken[0] or first > taken[-1]
+    taken = np.flatnonzero(slot >= 0)
+    return not len(taken) or last < int(taken[0]) or first > int(taken[-1])
